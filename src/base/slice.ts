@@ -1,0 +1,86 @@
+/**
+ * A window on bytes that somebody else owns. Keys and cell values travel as slices, because moving a window
+ * allocates nothing while `Buffer.subarray` does.
+ */
+
+export const NO_BYTES = new DataView<ArrayBufferLike>(new ArrayBuffer(0));
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export class Slice {
+  constructor(
+    public view: DataView = NO_BYTES,
+    public start = 0,
+    public end = 0,
+  ) {}
+
+  static of(bytes: Uint8Array): Slice {
+    return new Slice(viewOf(bytes), 0, bytes.length);
+  }
+
+  get length(): number {
+    return this.end - this.start;
+  }
+
+  moveTo(view: DataView, start: number, end: number): this {
+    this.view = view;
+    this.start = start;
+    this.end = end;
+    return this;
+  }
+
+  /** The same memory as a `Buffer`. */
+  toBuffer(): Buffer {
+    return Buffer.from(this.view.buffer, this.view.byteOffset + this.start, this.length);
+  }
+
+  /** A window on the first `length` bytes, which stays put when this one moves. */
+  prefix(length = this.length): Slice {
+    return new Slice(this.view, this.start, this.start + length);
+  }
+
+  /** A slice with its own memory, which does not keep a large buffer alive. */
+  copy(): Slice {
+    return Slice.of(Buffer.from(this.toBuffer()));
+  }
+
+  startsWith(prefix: Slice): boolean {
+    return this.length >= prefix.length && compareBytes(this.view, this.start, this.start + prefix.length, prefix) === 0;
+  }
+}
+
+/** Orders `view[start, end)` against `other` as unsigned bytes. */
+export function compareBytes(view: DataView, start: number, end: number, other: Slice): number {
+  const otherView = other.view;
+  const otherStart = other.start;
+  const shared = Math.min(end - start, other.end - otherStart);
+  let i = 0;
+  while (i + 4 <= shared && view.getInt32(start + i, true) === otherView.getInt32(otherStart + i, true)) i += 4;
+  for (; i < shared; i++) {
+    const order = view.getUint8(start + i) - otherView.getUint8(otherStart + i);
+    if (order !== 0) return order;
+  }
+  return end - start - (other.end - otherStart);
+}
+
+export function compareSlices(a: Slice, b: Slice): number {
+  return compareBytes(a.view, a.start, a.end, b);
+}
+
+/** Above this many bytes, the views that a native copy needs cost less than a loop. */
+const NATIVE_COPY_BYTES = 192;
+
+export function copyBytes(from: DataView, start: number, end: number, to: DataView, at: number): void {
+  const length = end - start;
+  if (length > NATIVE_COPY_BYTES) {
+    new Uint8Array(to.buffer, to.byteOffset + at, length).set(
+      new Uint8Array(from.buffer, from.byteOffset + start, length),
+    );
+    return;
+  }
+  let i = 0;
+  for (; i + 4 <= length; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+  for (; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+}

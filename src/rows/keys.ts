@@ -1,0 +1,188 @@
+/**
+ * Keys in their order-preserving form, so that one byte comparison orders every table:
+ *
+ *     partition   token (8 bytes, sign flipped), length (2), serialized partition key
+ *     static row  partition, 0x00
+ *     row         partition, each clustering value's ordered form (inverted when descending)
+ *     element     row or static row, column id (2), the path's ordered form
+ *
+ * No key continues with 0xff, so `key, 0xff` bounds everything that starts with `key`.
+ */
+import { InvalidRequestError } from '../base/errors.ts';
+import { compareSlices, Slice } from '../base/slice.ts';
+import { Writer } from '../base/writer.ts';
+import type { Table } from '../schema/table.ts';
+import { writeToken } from './murmur3.ts';
+
+/** The keys from `from` up to, but not including, `to`. Empty unless `from` is the lesser. */
+export interface Span {
+  readonly from: Slice;
+  readonly to: Slice;
+}
+
+/** One end of a clustering slice, in the table's own order: for a descending column the start is the greater value. */
+export interface ClusteringBound {
+  readonly prefix: readonly Buffer[];
+  readonly inclusive: boolean;
+}
+
+export interface TokenBound {
+  readonly token: bigint;
+  readonly inclusive: boolean;
+}
+
+export const TOKEN_BYTES = 8;
+export const PARTITION_HEADER_BYTES = TOKEN_BYTES + 2;
+export const STATIC_ROW = 0x00;
+const FIRST_ROW = 0x01;
+const PAST = 0xff;
+const MAX_KEY_BYTES = 0xffff;
+
+export const EVERYTHING: Span = { from: new Slice(), to: Slice.of(Buffer.alloc(PARTITION_HEADER_BYTES + 1, PAST)) };
+
+/** Builds one table's keys and spans from valid values. */
+export class Keys {
+  private readonly out = new Writer(8 * 1024);
+
+  constructor(private readonly table: Table) {}
+
+  partition(values: readonly Buffer[]): Slice {
+    const { out } = this;
+    const composite = values.length > 1;
+    let length = 0;
+    for (const value of values) length += value.length + (composite ? 3 : 0);
+    if (length === 0) throw new InvalidRequestError('Key may not be empty');
+    checkKeyLength(length);
+
+    out.reserve(TOKEN_BYTES);
+    out.u16(length);
+    for (const value of values) {
+      if (composite) out.u16(value.length);
+      out.raw(value);
+      if (composite) out.u8(0);
+    }
+    const key = out.cut();
+    writeToken(key.view, key.start + PARTITION_HEADER_BYTES, key.end, key.start);
+    key.view.setUint8(key.start, key.view.getUint8(key.start) ^ 0x80);
+    return key;
+  }
+
+  /** The token of a partition key, as a `bigint` value. */
+  token(values: readonly Buffer[]): Buffer {
+    const token = Buffer.from(this.partition(values).prefix(TOKEN_BYTES).toBuffer());
+    token[0] ^= 0x80;
+    return token;
+  }
+
+  /** A whole partition, row or collection: all that starts with `key`. */
+  under(key: Slice): Span {
+    const to = this.after(key);
+    return { from: to.prefix(key.length), to };
+  }
+
+  /** The rows whose clustering starts with `prefix`. */
+  rows(partition: Slice, prefix: readonly Buffer[]): Span {
+    if (prefix.length === 0 && this.table.clustering.length > 0) return this.slice(partition, undefined, undefined);
+    const to = this.bound(partition, prefix, PAST);
+    return { from: to.prefix(to.length - 1), to };
+  }
+
+  /** The rows between two bounds; a missing bound is the partition's edge. The static row is never inside. */
+  slice(partition: Slice, start: ClusteringBound | undefined, end: ClusteringBound | undefined): Span {
+    return {
+      from: this.bound(partition, start?.prefix ?? [], start && !start.inclusive ? PAST : edgeBefore(start)),
+      to: this.bound(partition, end?.prefix ?? [], end && !end.inclusive ? edgeBefore(end) : PAST),
+    };
+  }
+
+  staticRow(partition: Slice): Span {
+    return this.under(this.bound(partition, [], STATIC_ROW));
+  }
+
+  /** The whole partitions between two tokens; a missing bound is the ring's edge. */
+  tokens(start: TokenBound | undefined, end: TokenBound | undefined): Span {
+    return {
+      from: start ? this.beforeToken(start.inclusive ? start.token : start.token + 1n) : EVERYTHING.from,
+      to: end ? this.beforeToken(end.inclusive ? end.token + 1n : end.token) : EVERYTHING.to,
+    };
+  }
+
+  /** What is left of `span` once a read has passed the row `key`. */
+  remainder(span: Span, key: Slice, reversed: boolean): Span {
+    if (!reversed) return { from: greater(span.from, this.after(key)), to: span.to };
+    // A partition that has shown a row must not end with its static row.
+    const partition = partitionOf(key);
+    const from = key.length > partition.length ? this.bound(partition, [], FIRST_ROW) : partition;
+    return { from: greater(span.from, from), to: lesser(span.to, key.prefix()) };
+  }
+
+  /** The least position beyond all that starts with `key`. */
+  after(key: Slice): Slice {
+    return this.bound(key, [], PAST);
+  }
+
+  private bound(partition: Slice, prefix: readonly Buffer[], edge: number | undefined): Slice {
+    const { out } = this;
+    out.truncate();
+    out.slice(partition);
+    writeClustering(this.table, prefix, out);
+    if (edge !== undefined) out.u8(edge);
+    return out.cut();
+  }
+
+  private beforeToken(token: bigint): Slice {
+    if (token >= 2n ** 63n) return EVERYTHING.to;
+    this.out.i64(BigInt.asIntN(64, token + 2n ** 63n));
+    return this.out.cut();
+  }
+}
+
+function edgeBefore(bound: ClusteringBound | undefined): number | undefined {
+  return bound?.prefix.length ? undefined : FIRST_ROW;
+}
+
+export function checkKeyLength(length: number): void {
+  if (length > MAX_KEY_BYTES) {
+    throw new InvalidRequestError(`Key length of ${length} is longer than maximum of ${MAX_KEY_BYTES}`);
+  }
+}
+
+export function writeClustering(table: Table, prefix: readonly Buffer[], out: Writer): void {
+  for (let i = 0; i < prefix.length; i++) {
+    const column = table.clustering[i];
+    const offset = out.length;
+    column.type.writeOrdered(prefix[i], out);
+    if (column.descending) {
+      for (let at = out.placeOf(offset), end = out.placeOf(out.length); at < end; at++) out.bytes[at] ^= 0xff;
+    }
+  }
+}
+
+export function partitionLength(key: Slice): number {
+  return PARTITION_HEADER_BYTES + key.view.getUint16(key.start + TOKEN_BYTES);
+}
+
+export function partitionOf(key: Slice): Slice {
+  return key.prefix(partitionLength(key));
+}
+
+/** Whether bytes from outside, such as a paging state, start with a whole partition key. */
+export function hasPartition(key: Slice): boolean {
+  return key.length >= PARTITION_HEADER_BYTES && key.length >= partitionLength(key);
+}
+
+export function isEmpty(span: Span): boolean {
+  return compareSlices(span.from, span.to) >= 0;
+}
+
+export function contains(span: Span, key: Slice): boolean {
+  return compareSlices(span.from, key) <= 0 && compareSlices(key, span.to) < 0;
+}
+
+export function greater(a: Slice, b: Slice): Slice {
+  return compareSlices(a, b) >= 0 ? a : b;
+}
+
+export function lesser(a: Slice, b: Slice): Slice {
+  return compareSlices(a, b) <= 0 ? a : b;
+}

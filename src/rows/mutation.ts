@@ -1,0 +1,173 @@
+/**
+ * Builds a mutation: the changes of one statement or batch, which are logged and applied together. It is encoded as
+ * it is built, in the form that storage keeps:
+ *
+ *     for each change: kind (1), table number (4), entry
+ *
+ * A range deletion's entry has the start as its key, the end as its only name, and the deletion as its only cell.
+ */
+import { type Int64, predecessor } from '../base/int64.ts';
+import type { Slice } from '../base/slice.ts';
+import { Writer } from '../base/writer.ts';
+import type { Column, Table } from '../schema/table.ts';
+import { Cell, FIRST_COLUMN, ROW_DELETION, ROW_MARKER, sizeBytes, writeSize } from './cell.ts';
+import { beginEntry, endEntry, endKey } from './entry.ts';
+import { checkKeyLength, isEmpty, type Span, STATIC_ROW, writeClustering } from './keys.ts';
+
+export const POINT_CHANGE = 0;
+export const RANGE_CHANGE = 1;
+export const CHANGE_HEADER_BYTES = 5;
+
+export interface Mutation {
+  /** The tables that the changes' numbers stand for. */
+  readonly tables: readonly Table[];
+  readonly changes: Slice;
+}
+
+const NO_VALUE = Buffer.alloc(0);
+const CLOSED = -1;
+
+/** Long-lived and reused: everything from `begin` to `finish` happens in one synchronous stretch. */
+export class MutationBuilder {
+  private readonly out = new Writer();
+  private readonly header = new Cell();
+  private tables: Table[] = [];
+  private nowSeconds = 0;
+  private timestamp: Int64 = 0;
+  private tableNumber = 0;
+  private partition: Slice | undefined;
+  private clustering: readonly Buffer[] | 'static' = 'static';
+  /** Where the entry that takes the row's cells begins. */
+  private open = CLOSED;
+  private versioned = false;
+
+  /** Starts afresh, forgetting a mutation that failed halfway. TTLs count from `nowSeconds`. */
+  begin(stamp: number, nowSeconds: number): this {
+    this.out.truncate();
+    this.tables = [];
+    this.open = CLOSED;
+    this.header.stamp = stamp;
+    this.nowSeconds = nowSeconds;
+    return this;
+  }
+
+  /** Sets the table, timestamp and TTL (0 for none) of the changes that follow. */
+  using(table: Table, timestamp: Int64, ttl: number): void {
+    this.close();
+    const known = this.tables.indexOf(table);
+    this.tableNumber = known >= 0 ? known : this.tables.push(table) - 1;
+    this.timestamp = timestamp;
+    this.header.ttl = ttl;
+    this.header.expiresAt = ttl === 0 ? 0 : this.nowSeconds + ttl;
+  }
+
+  /** Chooses the row that the following calls change. */
+  row(partition: Slice, clustering: readonly Buffer[] | 'static'): void {
+    this.close();
+    if (clustering !== 'static') checkKeyLength(clustering.reduce((sum, value) => sum + value.length, 0));
+    this.partition = partition;
+    this.clustering = clustering;
+  }
+
+  /** Keeps the row alive without any cell, as `INSERT` does. */
+  marker(): void {
+    this.rowCell(ROW_MARKER, NO_VALUE, this.timestamp);
+  }
+
+  deleteRow(): void {
+    this.rowCell(ROW_DELETION, null, this.timestamp);
+  }
+
+  /** Sets a single-cell column. Null deletes a column of any kind. */
+  cell(column: Column, value: Buffer | null): void {
+    this.rowCell(FIRST_COLUMN + column.id, value, this.timestamp);
+  }
+
+  /** Deletes a multi-cell column just before this write, to make room for the elements that overwrite it. */
+  clear(column: Column): void {
+    this.rowCell(FIRST_COLUMN + column.id, null, predecessor(this.timestamp));
+  }
+
+  /** Sets one element of a multi-cell column, or deletes it with null. */
+  element(column: Column, path: Buffer, value: Buffer | null): void {
+    const { out } = this;
+    checkKeyLength(path.length);
+    this.beginRowKey();
+    const rowKeyEnd = out.length;
+    out.u16(column.id);
+    column.type.multiCell?.pathType.writeOrdered(path, out);
+    endKey(out, this.open, out.length - rowKeyEnd);
+    this.writeNames(this.clustering === 'static' ? [path] : [...this.clustering, path]);
+    this.writeCell(FIRST_COLUMN + column.id, value, this.timestamp);
+    this.close();
+  }
+
+  /** Deletes a range of rows, or a whole partition. */
+  deleteSpan(span: Span): void {
+    if (isEmpty(span)) return;
+    this.beginChange(RANGE_CHANGE);
+    this.out.slice(span.from);
+    endKey(this.out, this.open);
+    writeSize(this.out, span.to.length);
+    this.out.slice(span.to);
+    this.writeCell(ROW_DELETION, null, this.timestamp);
+    this.close();
+  }
+
+  finish(): Mutation {
+    this.close();
+    return { tables: this.tables, changes: this.out.cut() };
+  }
+
+  private rowCell(slot: number, value: Buffer | null, timestamp: Int64): void {
+    if (this.open === CLOSED) {
+      this.beginRowKey();
+      endKey(this.out, this.open);
+      this.writeNames(this.clustering === 'static' ? [] : this.clustering);
+    }
+    this.writeCell(slot, value, timestamp);
+  }
+
+  private beginChange(kind: number): void {
+    this.close();
+    this.out.u8(kind);
+    this.out.i32(this.tableNumber);
+    this.open = beginEntry(this.out);
+    this.versioned = false;
+  }
+
+  private beginRowKey(): void {
+    this.beginChange(POINT_CHANGE);
+    this.out.slice(this.partition!);
+    if (this.clustering === 'static') this.out.u8(STATIC_ROW);
+    else writeClustering(this.tables[this.tableNumber], this.clustering, this.out);
+  }
+
+  private writeNames(names: readonly Buffer[]): void {
+    let size = 0;
+    for (const name of names) size += sizeBytes(name.length) + name.length;
+    writeSize(this.out, size);
+    for (const name of names) this.writeValue(name);
+  }
+
+  private writeCell(slot: number, value: Buffer | null, timestamp: Int64): void {
+    const { header } = this;
+    const repeatsVersion = this.versioned && header.timestamp === timestamp;
+    header.slot = slot;
+    header.timestamp = timestamp;
+    header.deleted = value === null;
+    header.encodeHeader(this.out, !repeatsVersion);
+    this.versioned = true;
+    if (value !== null) this.writeValue(value);
+  }
+
+  private writeValue(value: Buffer): void {
+    writeSize(this.out, value.length);
+    this.out.raw(value);
+  }
+
+  private close(): void {
+    if (this.open !== CLOSED) endEntry(this.out, this.open);
+    this.open = CLOSED;
+  }
+}

@@ -1,0 +1,57 @@
+/** What a read asks for and what it is given. */
+import type { Int64 } from '../base/int64.ts';
+import type { Slice } from '../base/slice.ts';
+import type { Writer } from '../base/writer.ts';
+import type { Column, Table } from '../schema/table.ts';
+import type { Element } from '../types/data-type.ts';
+import type { Span } from './keys.ts';
+
+export interface ReadCommand {
+  readonly table: Table;
+  /** Read one after another, in the order given. */
+  readonly spans: readonly Span[];
+  /** Reads each span from its end. Only for spans within one partition. */
+  readonly reversed: boolean;
+  /** Decides what has expired, for the whole read. */
+  readonly nowSeconds: number;
+}
+
+export interface Written {
+  readonly timestamp: Int64;
+  /** In seconds since the epoch, or 0 without a TTL. */
+  readonly expiresAt: number;
+}
+
+/** A live row, with its partition's static cells. It is reused for the next row; the buffers it returns are not. */
+export interface LiveRow {
+  /** Copy it to keep it. */
+  readonly key: Slice;
+  /**
+   * Stands for a partition with live static cells and no live row; its other columns are null. Only a span that
+   * holds the partition's start yields one.
+   */
+  readonly staticOnly: boolean;
+  /** Whether the read's previous row, if any, was in another partition. */
+  readonly startsPartition: boolean;
+  /** Appends any column as the protocol's `[bytes]`: a length, -1 for null, and the value. */
+  write(column: Column, out: Writer): void;
+  value(column: Column): Buffer | null;
+  /** The live cell of a single-cell column outside the key. */
+  cell(column: Column): Written | undefined;
+  /** The live cells of a multi-cell column, in path order. */
+  elements(column: Column): readonly (Element & Written)[];
+}
+
+export type Verdict = 'continue' | 'skip-partition' | 'stop';
+
+export interface RowSink {
+  accept(row: LiveRow): Verdict;
+}
+
+export interface ReadStats {
+  liveRows: number;
+  /** Rows and collection elements that the read merged and found dead. */
+  deadEntries: number;
+  /** SSTables that the Bloom filters did not rule out. */
+  sstables: number;
+}
