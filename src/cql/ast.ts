@@ -47,37 +47,43 @@ export interface Marker {
 
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%';
 
-/** The forms that terms and selectors share, with parts of type `E`. */
-export type Compound<E> =
+/** The forms that terms and selectors share, made of `E['part']`: the wrapper lets the types refer to themselves. */
+export type Compound<E extends { part: unknown }> =
   /** `[a, b]`: a list or a vector. */
-  | { readonly kind: 'list'; readonly elements: readonly E[] }
+  | { readonly kind: 'list'; readonly elements: readonly E['part'][] }
   /** `{a, b}`, and `{}`, which may also be an empty map. */
-  | { readonly kind: 'set'; readonly elements: readonly E[] }
+  | { readonly kind: 'set'; readonly elements: readonly E['part'][] }
   /** `(a, b)`. With one element it may be mere parentheses: the receiving type decides. */
-  | { readonly kind: 'tuple'; readonly elements: readonly E[] }
+  | { readonly kind: 'tuple'; readonly elements: readonly E['part'][] }
   /** `{a: b}`. In a selector whose keys are all columns, it may be a user type's value. */
-  | { readonly kind: 'map'; readonly entries: readonly (readonly [key: E, value: E])[] }
+  | { readonly kind: 'map'; readonly entries: readonly (readonly [key: E['part'], value: E['part']])[] }
   /** `token(…)` too. */
-  | { readonly kind: 'call'; readonly function: QualifiedName; readonly args: readonly E[] }
+  | { readonly kind: 'call'; readonly function: QualifiedName; readonly args: readonly E['part'][] }
   /** `(type) operand` */
-  | { readonly kind: 'hint'; readonly type: TypeName; readonly operand: E }
+  | { readonly kind: 'hint'; readonly type: TypeName; readonly operand: E['part'] }
   /** `CAST(operand AS type)`, to a native type. */
-  | { readonly kind: 'cast'; readonly type: TypeName; readonly operand: E }
-  | { readonly kind: 'negation'; readonly operand: E }
-  | { readonly kind: 'arithmetic'; readonly operator: ArithmeticOperator; readonly left: E; readonly right: E };
+  | { readonly kind: 'cast'; readonly type: TypeName; readonly operand: E['part'] }
+  | { readonly kind: 'negation'; readonly operand: E['part'] }
+  | {
+      readonly kind: 'arithmetic';
+      readonly operator: ArithmeticOperator;
+      readonly left: E['part'];
+      readonly right: E['part'];
+    };
 
-export type Term =
+type Atom =
   | Constant
   | Marker
   | { readonly kind: 'null' }
   /** `{field: value}` */
-  | { readonly kind: 'fields'; readonly fields: readonly (readonly [name: string, value: Term])[] }
-  | Compound<Term>;
+  | { readonly kind: 'fields'; readonly fields: readonly (readonly [name: string, value: Term])[] };
+
+export type Term = Atom | Compound<{ part: Term }>;
 
 /** Every `Term` is a `Selector` too. */
 export type Selector =
-  | Exclude<Term, Compound<Term>>
-  | Compound<Selector>
+  | Atom
+  | Compound<{ part: Selector }>
   | { readonly kind: 'column'; readonly name: string; readonly quoted: boolean }
   /** `count(*)`. `count(1)` is a call. */
   | { readonly kind: 'count-rows' }
