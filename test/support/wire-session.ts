@@ -1,0 +1,60 @@
+/**
+ * One connection of the Node driver that yields cells as wire bytes. The driver's `Client` would hide what scripts
+ * check: it retries errors, rounds numbers, reads empty values as null and merges columns of the same name.
+ */
+import { extend } from 'cassandra-driver/lib/client-options.js';
+import Connection from 'cassandra-driver/lib/connection.js';
+import { ExecutionOptions } from 'cassandra-driver/lib/execution-options.js';
+import { QueryRequest } from 'cassandra-driver/lib/requests.js';
+import { types } from 'cassandra-driver';
+import type { WireType } from './wire-type.ts';
+
+export interface WireResult {
+  readonly columns: readonly { readonly name: string; readonly type: WireType }[];
+  readonly rows: readonly (Buffer | null)[][];
+  readonly warnings: readonly string[];
+}
+
+const PROTOCOL_VERSION = 4;
+const READ_TIMEOUT_MS = 60_000;
+const MAX_PAGES = 10_000;
+
+export class WireSession {
+  private constructor(private readonly connection: Connection) {}
+
+  static async open(address: string): Promise<WireSession> {
+    const options = extend({ contactPoints: [address], socketOptions: { readTimeout: READ_TIMEOUT_MS } });
+    const connection = new Connection(address, PROTOCOL_VERSION, options);
+    await connection.openAsync();
+    return new WireSession(connection);
+  }
+
+  /** Runs a statement to its last page. The server chooses the write timestamp. */
+  async execute(statement: string, pageSize = 5000): Promise<WireResult> {
+    const cells: (Buffer | null)[] = [];
+    this.connection.encoder.decode = (bytes) => cells.push(bytes && Buffer.from(bytes));
+    const warnings: string[] = [];
+    let columns: WireResult['columns'] = [];
+    let pageState: Buffer | undefined;
+    const options = Object.assign(ExecutionOptions.empty(), {
+      getConsistency: () => types.consistencies.one,
+      getFetchSize: () => pageSize,
+      getPageState: () => pageState,
+      getOrGenerateTimestamp: () => null,
+    });
+    for (let page = 0; page === 0 || pageState; page++) {
+      if (page === MAX_PAGES) throw new Error(`No last page after ${MAX_PAGES} pages of ${statement}`);
+      const { meta, flags } = await this.connection.send(new QueryRequest(statement, null, options), options);
+      columns = (meta?.columns ?? []) as WireResult['columns'];
+      pageState = meta?.pageState;
+      warnings.push(...(flags?.warnings ?? []));
+    }
+    const rows = [];
+    for (let at = 0; at < cells.length; at += columns.length) rows.push(cells.slice(at, at + columns.length));
+    return { columns, rows, warnings };
+  }
+
+  close(): Promise<void> {
+    return this.connection.closeAsync();
+  }
+}
