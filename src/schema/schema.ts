@@ -1,4 +1,5 @@
 /** All user keyspaces at one moment. Immutable: a change shares whatever it leaves alone. */
+import type { DataType } from '../types/data-type.ts';
 import type { Table } from './table.ts';
 
 export type Replication =
@@ -11,6 +12,10 @@ export interface Keyspace {
   readonly replication: Replication;
   readonly durableWrites: boolean;
   readonly tables: ReadonlyMap<string, Table>;
+  /** Its user types, not frozen. */
+  readonly types: ReadonlyMap<string, DataType>;
+  /** Set for a system keyspace that `system_virtual_schema` lists, in place of `system_schema`. */
+  readonly virtual?: boolean;
 }
 
 export interface Schema {
@@ -20,3 +25,21 @@ export interface Schema {
 }
 
 export const EMPTY_SCHEMA: Schema = { version: '00000000-0000-3000-8000-000000000000', keyspaces: new Map() };
+
+export function withKeyspace(schema: Schema, keyspace: Keyspace): Schema {
+  return { ...schema, keyspaces: new Map(schema.keyspaces).set(keyspace.name, keyspace) };
+}
+
+export function withTable(keyspace: Keyspace, table: Table): Keyspace {
+  return { ...keyspace, tables: new Map(keyspace.tables).set(table.name, table) };
+}
+
+export function without<T>(named: ReadonlyMap<string, T>, name: string): ReadonlyMap<string, T> {
+  const rest = new Map(named);
+  rest.delete(name);
+  return rest;
+}
+
+export function byName<T extends { readonly name: string }>(items: readonly T[]): ReadonlyMap<string, T> {
+  return new Map(items.map((item) => [item.name, item]));
+}

@@ -1,6 +1,12 @@
 /** A table's definition. It is immutable: a schema change makes a new `Table` with the same id. */
+import { InvalidRequestError } from '../base/errors.ts';
 import type { Int64 } from '../base/int64.ts';
 import type { DataType } from '../types/data-type.ts';
+import { checkTableName, compareNames } from './names.ts';
+import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
+
+/** Dropped columns count too, since they keep their ids. */
+export const MAX_COLUMNS = 32_768;
 
 export type ColumnKind = 'partition_key' | 'clustering' | 'static' | 'regular';
 
@@ -18,14 +24,6 @@ export interface Column {
   readonly droppedAt: Int64;
 }
 
-export interface TableOptions {
-  readonly gc_grace_seconds: number;
-  readonly default_time_to_live: number;
-  readonly bloom_filter_fp_chance: number;
-  readonly compaction: Readonly<Record<string, string>>;
-  readonly compression: Readonly<Record<string, string>>;
-}
-
 export interface Table {
   /** A UUID in its usual text form. */
   readonly id: string;
@@ -35,7 +33,67 @@ export interface Table {
   readonly clustering: readonly Column[];
   /** In the order of `SELECT *`. */
   readonly columns: readonly Column[];
+  readonly columnsByName: ReadonlyMap<string, Column>;
   /** Those that were dropped and not added again. */
   readonly droppedColumns: readonly Column[];
   readonly options: TableOptions;
+}
+
+export interface ColumnDefinition extends Pick<Column, 'name' | 'type' | 'kind'> {
+  readonly descending?: boolean;
+}
+
+export interface TableDefinition extends Pick<Table, 'id' | 'keyspace' | 'name'> {
+  /** Key columns in the order of their key. */
+  readonly columns: readonly ColumnDefinition[];
+  readonly options?: Partial<TableOptions>;
+}
+
+/** A new table. Its columns must have different names, and one at least must be in the partition key. */
+export function buildTable({ columns, options, ...identity }: TableDefinition): Table {
+  checkTableName(identity.keyspace, identity.name);
+  const counts = { partition_key: 0, clustering: 0, cells: 0 };
+  const numbered = columns.map(({ name, type, kind, descending = false }) => {
+    const id = counts[kind === 'static' || kind === 'regular' ? 'cells' : kind]++;
+    return { name, type, kind, id, descending, droppedAt: -Infinity };
+  });
+  return withColumns({ ...identity, options: { ...DEFAULT_OPTIONS, ...options } }, numbered, []);
+}
+
+const KIND_ORDER = { partition_key: 0, clustering: 1, static: 2, regular: 3 };
+
+/** `table` with other columns, which may come in any order. */
+export function withColumns(
+  { id, keyspace, name, options }: Pick<Table, 'id' | 'keyspace' | 'name' | 'options'>,
+  unordered: readonly Column[],
+  droppedColumns: readonly Column[],
+): Table {
+  if (unordered.length + droppedColumns.length > MAX_COLUMNS) {
+    throw new InvalidRequestError(
+      `Table ${keyspace}.${name} cannot have more than ${MAX_COLUMNS} columns, dropped ones included`,
+    );
+  }
+  const columns = unordered.toSorted(
+    (a, b) => KIND_ORDER[a.kind] - KIND_ORDER[b.kind] || (isKeyColumn(a) ? a.id - b.id : compareNames(a, b)),
+  );
+  return {
+    id,
+    keyspace,
+    name,
+    partitionKey: columns.filter((column) => column.kind === 'partition_key'),
+    clustering: columns.filter((column) => column.kind === 'clustering'),
+    columns,
+    columnsByName: new Map(columns.map((column) => [column.name, column])),
+    droppedColumns,
+    options,
+  };
+}
+
+export function isKeyColumn(column: Column): boolean {
+  return column.kind === 'partition_key' || column.kind === 'clustering';
+}
+
+/** Every column that was ever dropped, whether or not it was added again. */
+export function everDropped(table: Table): Column[] {
+  return [...table.droppedColumns, ...table.columns.filter((column) => column.droppedAt > -Infinity)];
 }
