@@ -1,0 +1,80 @@
+/** The order of values. It has one definition, each type's ordered form, built from the pieces here. */
+import { Writer } from '../base/writer.ts';
+import type { DataType } from './data-type.ts';
+
+/** The whole form of an empty value, and the first byte of any other. */
+export const EMPTY_TAG = 1;
+export const VALUE_TAG = 2;
+
+/** Writes the first byte, and says whether more must follow. */
+export function writeTag(value: Buffer, out: Writer): boolean {
+  out.u8(value.length === 0 ? EMPTY_TAG : VALUE_TAG);
+  return value.length > 0;
+}
+
+/** For two's complement numbers of one size. */
+export function writeSigned(value: Buffer, out: Writer): void {
+  const { length } = value;
+  if (!writeTag(value, out)) return;
+  const at = out.reserve(length);
+  const { bytes } = out;
+  bytes[at] = value[0] ^ 0x80;
+  for (let i = 1; i < length; i++) bytes[at + i] = value[i];
+}
+
+/** For unsigned numbers of one size. */
+export function writeUnsigned(value: Buffer, out: Writer): void {
+  if (writeTag(value, out)) out.raw(value);
+}
+
+/** For bytes of any length: a zero becomes 00 ff, and 00 00 ends the form. */
+export function writeEscaped(value: Buffer, out: Writer): void {
+  const { length } = value;
+  let at = out.reserve(2 * length + 3);
+  const { bytes } = out;
+  bytes[at++] = VALUE_TAG;
+  for (let i = 0; i < length; i++) {
+    const byte = value[i];
+    bytes[at++] = byte;
+    if (byte === 0) bytes[at++] = 0xff;
+  }
+  bytes[at++] = 0;
+  bytes[at++] = 0;
+  out.truncate(at - out.placeOf(0));
+}
+
+/** Gives strings that compare, with `<` and `===`, as the values do. Keep one for many values. */
+export function sortKeyOf(type: DataType): (value: Buffer) => string {
+  const out = new Writer();
+  return (value) => {
+    out.truncate();
+    type.writeOrdered(value, out);
+    return out.bytes.toString('latin1', out.placeOf(0), out.placeOf(out.length));
+  };
+}
+
+/** Keep one for many comparisons. */
+export function comparatorOf(type: DataType): (a: Buffer, b: Buffer) => number {
+  const out = new Writer();
+  return (a, b) => {
+    out.truncate();
+    type.writeOrdered(a, out);
+    const size = out.length;
+    type.writeOrdered(b, out);
+    // Neither form is a prefix of the other, so they differ within the shorter one or are equal.
+    const { bytes } = out;
+    for (let at = out.placeOf(0), end = at + size; at < end; at++) {
+      if (bytes[at] !== bytes[at + size]) return bytes[at] - bytes[at + size];
+    }
+    return 0;
+  };
+}
+
+/** Sorts items by a value of theirs. Of those with equal values, the last stays. */
+export function sortDistinct<T>(type: DataType, items: readonly T[], valueOf: (item: T) => Buffer): readonly T[] {
+  if (items.length < 2) return items;
+  const sortKey = sortKeyOf(type);
+  const byKey = new Map<string, T>();
+  for (const item of items) byKey.set(sortKey(valueOf(item)), item);
+  return [...byKey.keys()].toSorted().map((key) => byKey.get(key)!);
+}

@@ -1,0 +1,112 @@
+/** Tuples and user types: a fixed list of fields, of which a value may leave out the last. */
+import { InvalidRequestError } from '../base/errors.ts';
+import type { Writer } from '../base/writer.ts';
+import type { DataType, Element, Field, TupleType, UserType } from './data-type.ts';
+import { quoteIdentifier } from './identifier.ts';
+import { SMALLINT } from './integers.ts';
+import { expectArray, expectObject, type Json, jsonKeyOfName, nameOfJsonKey, showJson } from './json.ts';
+import { decodeValue, encodeValue, jsonOf, literalOf } from './native.ts';
+import { writeTag } from './order.ts';
+import { packFields, splitFields, writePart } from './packing.ts';
+
+const END = 0;
+const NULL_FIELD = 1;
+const FIELD = 2;
+
+function mapFields<T>(
+  types: readonly DataType[],
+  value: Buffer,
+  form: (type: DataType, field: Buffer | null) => T,
+): T[] {
+  const fields = splitFields(value);
+  return types.map((type, i) => form(type, fields[i] ?? null));
+}
+
+function fieldsFromJson(types: readonly DataType[], items: readonly Json[]): Buffer {
+  return packFields(items.map((item, i) => (item === null ? null : types[i].fromJson(item))));
+}
+
+function fieldBehaviour(types: readonly DataType[], noun: string) {
+  return {
+    fixedBytes: undefined,
+    validate(value: Buffer) {
+      splitFields(value).forEach((field, i) => {
+        if (i === types.length) throw new InvalidRequestError(`Invalid remaining data after end of ${noun} value`);
+        if (field !== null) types[i].validate(field);
+      });
+    },
+    /** Trailing nulls are left out, so a key keeps its form when its user type gains a field. */
+    writeOrdered(value: Buffer, out: Writer) {
+      if (!writeTag(value, out)) return;
+      const fields = splitFields(value);
+      while (fields.at(-1) === null) fields.pop();
+      fields.forEach((field, i) => {
+        out.u8(field === null ? NULL_FIELD : FIELD);
+        if (field !== null) types[i].writeOrdered(field, out);
+      });
+      out.u8(END);
+    },
+    encode: (fields: readonly unknown[]) =>
+      packFields(fields.map((field, i) => (field === null ? null : encodeValue(types[i], field)))),
+    decode: (value: Buffer) => mapFields(types, value, decodeValue),
+  };
+}
+
+export function tupleType(elements: readonly DataType[]): TupleType {
+  return {
+    kind: 'tuple',
+    cql: `frozen<tuple<${elements.map((element) => element.cql).join(', ')}>>`,
+    protocolId: 0x31,
+    multiCell: undefined,
+    elements,
+    ...fieldBehaviour(elements, 'tuple'),
+    toLiteral: (value) => `(${mapFields(elements, value, literalOf).join(', ')})`,
+    toJson: (value) => `[${mapFields(elements, value, jsonOf).join(', ')}]`,
+    fromJson(json) {
+      const items = expectArray('a list representation of a tuple', json);
+      if (items.length === elements.length) return fieldsFromJson(elements, items);
+      const fault = items.length > elements.length ? 'contains extra' : 'is missing';
+      throw new InvalidRequestError(`Tuple ${fault} items (expected ${elements.length}): ${showJson(items)}`);
+    },
+  };
+}
+
+export function unknownField(field: string, typeName: string): InvalidRequestError {
+  return new InvalidRequestError(`Unknown field '${field}' in value of user defined type ${typeName}`);
+}
+
+export function userType(keyspace: string, name: string, fields: readonly Field[], frozen = false): UserType {
+  const types = fields.map((field) => field.type);
+  const show = (value: Buffer, key: (name: string) => string, form: typeof jsonOf) =>
+    `{${mapFields(types, value, form)
+      .map((text, i) => `${key(fields[i].name)}: ${text}`)
+      .join(', ')}}`;
+  const assemble = (elements: readonly Element[], out: Writer) => {
+    for (let position = 0, next = 0; position < fields.length; position++) {
+      const present = next < elements.length && SMALLINT.decode(elements[next].path) === position;
+      writePart(present ? elements[next++].value : null, out);
+    }
+  };
+  return {
+    kind: 'udt',
+    cql: frozen ? `frozen<${quoteIdentifier(name)}>` : quoteIdentifier(name),
+    protocolId: 0x30,
+    multiCell: frozen ? undefined : { pathType: SMALLINT, assemble },
+    frozen,
+    keyspace,
+    name,
+    fields,
+    ...fieldBehaviour(types, 'UDT'),
+    toLiteral: (value) => show(value, quoteIdentifier, literalOf),
+    toJson: (value) => show(value, jsonKeyOfName, jsonOf),
+    fromJson(json) {
+      const items: Json[] = fields.map(() => null);
+      for (const [key, item] of expectObject(json)) {
+        const position = fields.findIndex((field) => field.name === nameOfJsonKey(key));
+        if (position < 0) throw unknownField(nameOfJsonKey(key), name);
+        items[position] = item;
+      }
+      return fieldsFromJson(types, items);
+    },
+  };
+}
