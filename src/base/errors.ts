@@ -49,3 +49,14 @@ export class StorageError extends ClientError {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A native function or operator failed on its arguments, as in a division by zero. */
+export class FunctionFailureError extends ClientError {
+  constructor(
+    message: string,
+    readonly functionName: string,
+    readonly argumentTypes: readonly string[],
+  ) {
+    super(message);
+  }
+}
