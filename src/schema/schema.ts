@@ -1,5 +1,5 @@
 /** All user keyspaces at one moment. Immutable: a change shares whatever it leaves alone. */
-import type { DataType } from '../types/data-type.ts';
+import type { UserType } from '../types/data-type.ts';
 import type { Table } from './table.ts';
 
 export type Replication =
@@ -13,7 +13,7 @@ export interface Keyspace {
   readonly durableWrites: boolean;
   readonly tables: ReadonlyMap<string, Table>;
   /** Its user types, not frozen. */
-  readonly types: ReadonlyMap<string, DataType>;
+  readonly types: ReadonlyMap<string, UserType>;
   /** Set for a system keyspace that `system_virtual_schema` lists, in place of `system_schema`. */
   readonly virtual?: boolean;
 }

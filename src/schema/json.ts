@@ -1,0 +1,139 @@
+/** The schema as plain JSON, for the metadata store. Reading trusts its input: the store answers for damage. */
+import { toInt64 } from '../base/int64.ts';
+import type { DataType, UserType } from '../types/data-type.ts';
+import { listOf, mapOf, NATIVE_TYPES, setOf, subtypesOf, tupleOf, userType, vectorOf } from '../types/types.ts';
+import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
+import { byName, type Keyspace, type Replication, type Schema } from './schema.ts';
+import { type Column, type ColumnKind, type Table, withColumns } from './table.ts';
+import { typesInOrder, userTypeIn } from './user-types.ts';
+
+/** A string is a native type's name. */
+type TypeJson =
+  | string
+  | { kind: 'list' | 'set' | 'map' | 'tuple'; of: TypeJson[]; frozen: boolean }
+  | { kind: 'vector'; of: TypeJson; dimension: number }
+  | { kind: 'udt'; name: string; frozen: boolean };
+
+interface ColumnJson {
+  name: string;
+  type: TypeJson;
+  kind: ColumnKind;
+  id: number;
+  descending?: true;
+  /** In digits, since it has 64 bits. */
+  droppedAt?: string;
+}
+
+interface TableJson {
+  id: string;
+  name: string;
+  columns: ColumnJson[];
+  droppedColumns: ColumnJson[];
+  /** Those that are not the default. */
+  options: Partial<TableOptions>;
+}
+
+interface KeyspaceJson {
+  name: string;
+  replication:
+    Exclude<Replication, { factors: unknown }> | { strategy: 'NetworkTopologyStrategy'; factors: [string, number][] };
+  durableWrites: boolean;
+  /** Each after those that it uses. */
+  types: { name: string; fields: { name: string; type: TypeJson }[] }[];
+  tables: TableJson[];
+}
+
+interface SchemaJson {
+  version: string;
+  keyspaces: KeyspaceJson[];
+}
+
+export function schemaToJson({ version, keyspaces }: Schema): unknown {
+  return { version, keyspaces: [...keyspaces.values()].map(keyspaceToJson) } satisfies SchemaJson;
+}
+
+export function schemaFromJson(json: unknown): Schema {
+  const { version, keyspaces } = json as SchemaJson;
+  return { version, keyspaces: byName(keyspaces.map(keyspaceFromJson)) };
+}
+
+function keyspaceToJson(keyspace: Keyspace): KeyspaceJson {
+  const { name, replication, durableWrites } = keyspace;
+  return {
+    name,
+    replication: 'factors' in replication ? { ...replication, factors: [...replication.factors] } : replication,
+    durableWrites,
+    types: typesInOrder(keyspace).map((type) => ({
+      name: type.name,
+      fields: type.fields.map((field) => ({ name: field.name, type: typeToJson(field.type) })),
+    })),
+    tables: [...keyspace.tables.values()].map(tableToJson),
+  };
+}
+
+function keyspaceFromJson(json: KeyspaceJson): Keyspace {
+  const { name, replication, durableWrites } = json;
+  const types = new Map<string, UserType>();
+  for (const type of json.types) {
+    const fields = type.fields.map((field) => ({ name: field.name, type: typeFromJson(field.type, types) }));
+    types.set(type.name, userType(name, type.name, fields));
+  }
+  return {
+    name,
+    replication: 'factors' in replication ? { ...replication, factors: new Map(replication.factors) } : replication,
+    durableWrites,
+    tables: byName(json.tables.map((table) => tableFromJson(table, name, types))),
+    types,
+  };
+}
+
+function tableToJson({ id, name, columns, droppedColumns, options }: Table): TableJson {
+  const defaults: Readonly<Record<string, unknown>> = DEFAULT_OPTIONS;
+  return {
+    id,
+    name,
+    columns: columns.map(columnToJson),
+    droppedColumns: droppedColumns.map(columnToJson),
+    options: Object.fromEntries(Object.entries(options).filter(([option, value]) => value !== defaults[option])),
+  };
+}
+
+function tableFromJson(json: TableJson, keyspace: string, types: Keyspace['types']): Table {
+  const columnFromJson = ({ name, type, kind, id, descending, droppedAt }: ColumnJson): Column => ({
+    name,
+    type: typeFromJson(type, types),
+    kind,
+    id,
+    descending: descending ?? false,
+    droppedAt: droppedAt === undefined ? -Infinity : toInt64(BigInt(droppedAt)),
+  });
+  return withColumns(
+    { id: json.id, keyspace, name: json.name, options: { ...DEFAULT_OPTIONS, ...json.options } },
+    json.columns.map(columnFromJson),
+    json.droppedColumns.map(columnFromJson),
+  );
+}
+
+function columnToJson({ name, type, kind, id, descending, droppedAt }: Column): ColumnJson {
+  const json: ColumnJson = { name, type: typeToJson(type), kind, id };
+  if (descending) json.descending = true;
+  if (droppedAt > -Infinity) json.droppedAt = String(droppedAt);
+  return json;
+}
+
+function typeToJson(type: DataType): TypeJson {
+  if (type.kind === 'native') return type.cql;
+  if (type.kind === 'udt') return { kind: 'udt', name: type.name, frozen: type.frozen };
+  if (type.kind === 'vector') return { kind: 'vector', of: typeToJson(type.element), dimension: type.dimension };
+  return { kind: type.kind, of: subtypesOf(type).map(typeToJson), frozen: !type.multiCell };
+}
+
+function typeFromJson(json: TypeJson, types: Keyspace['types']): DataType {
+  if (typeof json === 'string') return NATIVE_TYPES.get(json)!;
+  if (json.kind === 'udt') return userTypeIn(types, json.name, json.frozen);
+  if (json.kind === 'vector') return vectorOf(typeFromJson(json.of, types), json.dimension);
+  const parts = json.of.map((part) => typeFromJson(part, types));
+  if (json.kind === 'tuple') return tupleOf(parts);
+  if (json.kind === 'map') return mapOf(parts[0], parts[1], json.frozen);
+  return (json.kind === 'list' ? listOf : setOf)(parts[0], json.frozen);
+}
