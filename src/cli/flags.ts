@@ -1,0 +1,23 @@
+/** Turns a setting into a command-line flag. */
+import { InvalidArgumentError, Option } from 'commander';
+import { messageOf } from '../base/errors.ts';
+import type { Setting } from '../server/settings.ts';
+
+/** `adminPort` is `--admin-port`. */
+export function flagOf(name: string): string {
+  return `--${name.replaceAll(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}
+
+export function optionFor(flags: string, setting: Setting<unknown>): Option {
+  const { placeholder, description, fallback } = setting;
+  if (placeholder === undefined) return new Option(flags, description);
+  return new Option(`${flags} <${placeholder}>`, description)
+    .default(setting.parse(fallback), fallback)
+    .argParser((text) => {
+      try {
+        return setting.parse(text);
+      } catch (error) {
+        throw new InvalidArgumentError(messageOf(error));
+      }
+    });
+}

@@ -1,0 +1,148 @@
+/** Sockets and HTTP. */
+import { once } from 'node:events';
+import { createServer as createHttpServer, request, type RequestListener } from 'node:http';
+import { type AddressInfo, createServer, type Server, type Socket as NodeSocket } from 'node:net';
+
+export interface Address {
+  readonly host: string;
+  /** To listen on 0 is to pick a free port. */
+  readonly port: number;
+}
+
+export interface Socket {
+  readonly remoteHost: string;
+  /** What `write` was given and the peer has not yet made room for. */
+  readonly unsentBytes: number;
+  /** Sends the chunks in one system call. They must not change afterwards. */
+  write(chunks: readonly Buffer[]): void;
+  pause(): void;
+  resume(): void;
+  /** Closes once what was written has been sent. */
+  end(): void;
+}
+
+export interface Receiver {
+  /** The chunk is the receiver's to keep. */
+  receive(chunk: Buffer): void;
+  /** A backlog of unsent bytes has gone. */
+  drained(): void;
+  closed(): void;
+}
+
+export interface Listener extends Address {
+  /** Stops listening and drops every connection. */
+  close(): Promise<void>;
+}
+
+export type HttpHandler = (request: Request) => Response | Promise<Response>;
+
+export interface HttpAnswer {
+  readonly status: number;
+  readonly body: string;
+}
+
+export interface Network {
+  listen(address: Address, accept: (socket: Socket) => Receiver): Promise<Listener>;
+  /** Calls `load` at the first request. */
+  serveHttp(address: Address, load: () => Promise<HttpHandler>): Promise<Listener>;
+  /** Posts `json`, or gets if there is none, and waits however long the answer takes. */
+  callHttp(address: Address, path: string, json?: unknown): Promise<HttpAnswer>;
+}
+
+const KEEP_ALIVE_DELAY_MS = 60_000;
+const LINGER_MS = 5000;
+
+export const systemNetwork: Network = {
+  listen(address, accept) {
+    const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_DELAY_MS };
+    const server = createServer(options, (socket) => {
+      const receiver = accept(adapt(socket));
+      socket.on('data', (chunk) => receiver.receive(chunk));
+      socket.on('drain', () => receiver.drained());
+      socket.on('close', () => receiver.closed());
+      socket.on('error', () => socket.destroy());
+    });
+    return bind(server, address);
+  },
+
+  serveHttp(address, load) {
+    const loadListener = async (): Promise<RequestListener> => {
+      const { getRequestListener } = await import('@hono/node-server');
+      return getRequestListener(await load(), { overrideGlobalObjects: false });
+    };
+    let listener: Promise<RequestListener> | undefined;
+    const server = createHttpServer((incoming, outgoing) => {
+      listener ??= loadListener();
+      listener
+        .then((handle) => handle(incoming, outgoing))
+        .catch((error) => outgoing.writeHead(500).end(String(error)));
+    });
+    return bind(server, address);
+  },
+
+  callHttp({ host, port }, path, json) {
+    return new Promise((resolve, reject) => {
+      const method = json === undefined ? 'GET' : 'POST';
+      const headers = { 'content-type': 'application/json' };
+      request({ host, port, path, method, headers, agent: false }, (response) => {
+        let body = '';
+        response.setEncoding('utf8').on('data', (text: string) => (body += text));
+        response.on('end', () => resolve({ status: response.statusCode ?? 0, body })).on('error', reject);
+      })
+        .on('error', reject)
+        .end(JSON.stringify(json));
+    });
+  },
+};
+
+/** As URLs write it: an IPv6 host goes in brackets. */
+export function formatAddress({ host, port }: Address): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+/** Whether only this machine can reach the host. Of names, only `localhost` counts. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}
+
+function adapt(socket: NodeSocket): Socket {
+  return {
+    remoteHost: socket.remoteAddress ?? '0.0.0.0',
+    get unsentBytes() {
+      return socket.writableLength;
+    },
+    write(chunks) {
+      socket.cork();
+      for (const chunk of chunks) socket.write(chunk);
+      socket.uncork();
+    },
+    pause: () => void socket.pause(),
+    resume: () => void socket.resume(),
+    end() {
+      // To close with unread input would send a reset, which can overtake the last answer.
+      socket.end().resume();
+      setTimeout(() => socket.destroy(), LINGER_MS).unref();
+    },
+  };
+}
+
+async function bind(server: Server, { host, port }: Address): Promise<Listener> {
+  const sockets = new Set<NodeSocket>();
+  server.on('connection', (socket) => {
+    sockets.add(socket);
+    socket.on('close', () => sockets.delete(socket));
+  });
+  await once(server.listen(port, host), 'listening');
+  // A failed accept, as when descriptors run out, loses that one client and must not end the process.
+  server.on('error', () => {});
+  const bound = server.address() as AddressInfo;
+  return {
+    host: bound.address,
+    port: bound.port,
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        for (const socket of sockets) socket.destroy();
+      }),
+  };
+}

@@ -1,0 +1,159 @@
+/**
+ * One client's socket. It writes once per turn of the event loop, and stops reading while too much is unanswered or
+ * unsent, so that slow storage or a client that does not read holds the client back instead of filling memory.
+ */
+import type { ClientError } from '../base/errors.ts';
+import type { Receiver, Socket } from '../env/network.ts';
+import type { SchemaChange } from '../query/api.ts';
+import type { BodyReader } from './body-reader.ts';
+import { EVENT_STREAM, type Version } from './envelope.ts';
+import { Inbox, LostStreamError, type RequestSink } from './inbox.ts';
+import { Outbox } from './outbox.ts';
+import { Request } from './request.ts';
+import { type Link, type Services, Session } from './session.ts';
+import type { Framing } from './startup.ts';
+
+const MIB = 1024 * 1024;
+const MAX_UNSENT_BYTES = MIB;
+const MAX_RUNNING_BYTES = 4 * MIB;
+const MAX_NODE_RUNNING_BYTES = 32 * MIB;
+const MAX_NODE_ARRIVING_BYTES = 128 * MIB;
+const MAX_UNREAD_EVENTS = 10_000;
+
+/** What a running request holds besides its body. */
+const REQUEST_OVERHEAD_BYTES = 1024;
+
+/** What all of a node's connections hold together. */
+export interface Load {
+  runningBytes: number;
+  arrivingBytes: number;
+}
+
+export class Connection implements Receiver, RequestSink, Link {
+  version: Version = 5;
+  readonly outbox = new Outbox(() => this.scheduleFlush());
+  private readonly inbox = new Inbox(this);
+  private readonly session: Session;
+  /** A `lost` connection reads no more, and closes once its running requests are answered. */
+  private state: 'reading' | 'paused' | 'lost' | 'closed' = 'reading';
+  private flushScheduled = false;
+  private runningBytes = 0;
+  private arrivingBytes = 0;
+  private unreadEvents = 0;
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly services: Services,
+    private readonly load: Load,
+    private readonly onClose: () => void,
+  ) {
+    this.session = new Session(this, services, socket.remoteHost);
+  }
+
+  get hasRoom(): boolean {
+    return this.load.arrivingBytes < MAX_NODE_ARRIVING_BYTES;
+  }
+
+  receive(chunk: Buffer): void {
+    if (this.state === 'lost' || this.state === 'closed') return;
+    this.inbox.push(chunk);
+    this.serve();
+  }
+
+  drained(): void {
+    if (this.state === 'paused') this.serve();
+  }
+
+  closed(): void {
+    this.state = 'closed';
+    this.noteArriving(0);
+    this.onClose();
+  }
+
+  greet(version: Version): void {
+    this.version = this.outbox.version = version;
+  }
+
+  accept(stream: number, flags: number, opcode: number, body: BodyReader): void {
+    this.session.handle(stream, flags, opcode, body);
+  }
+
+  refuse(stream: number, error: ClientError): void {
+    this.session.fail(new Request(stream), error);
+  }
+
+  reframe({ version, codec, segments }: Framing): void {
+    this.inbox.reframe(version, codec, segments);
+    this.outbox.reframe(codec, segments);
+  }
+
+  hold(bodyBytes: number): void {
+    this.noteRunning(bodyBytes + REQUEST_OVERHEAD_BYTES);
+  }
+
+  release(bodyBytes: number): void {
+    this.noteRunning(-bodyBytes - REQUEST_OVERHEAD_BYTES);
+  }
+
+  announce(change: SchemaChange): void {
+    if (!this.session.wantsSchemaEvents || this.state === 'closed') return;
+    // A pause does not hold events back, so a client that never reads them has to go.
+    this.unreadEvents = this.socket.unsentBytes > 0 ? this.unreadEvents + 1 : 0;
+    if (this.unreadEvents > MAX_UNREAD_EVENTS) this.end();
+    else this.session.announce(change);
+  }
+
+  private serve(): void {
+    const unsentRoom = MAX_UNSENT_BYTES - this.socket.unsentBytes;
+    try {
+      let full: boolean;
+      do full = this.outbox.sizeBytes >= unsentRoom || this.isBusy();
+      while (!full && this.inbox.deliver());
+      if (full && this.state === 'reading') this.socket.pause();
+      if (!full && this.state === 'paused') this.socket.resume();
+      this.state = full ? 'paused' : 'reading';
+    } catch (error) {
+      const lost = error instanceof LostStreamError ? error : undefined;
+      this.outbox.version = lost?.version ?? this.outbox.version;
+      this.session.fail(new Request(lost?.stream ?? EVENT_STREAM), error);
+      this.state = 'lost';
+    }
+    this.noteArriving(this.inbox.sizeBytes);
+  }
+
+  /** Every connection may run one request, so each is woken by an answer of its own and none starves. */
+  private isBusy(): boolean {
+    const { runningBytes } = this;
+    return runningBytes >= MAX_RUNNING_BYTES || (runningBytes > 0 && this.load.runningBytes >= MAX_NODE_RUNNING_BYTES);
+  }
+
+  private scheduleFlush(): void {
+    if (this.flushScheduled) return;
+    this.flushScheduled = true;
+    this.services.env.clock.defer(this.flush);
+  }
+
+  private readonly flush = (): void => {
+    this.flushScheduled = false;
+    const chunks = this.outbox.take();
+    if (this.state === 'closed') return;
+    this.socket.write(chunks);
+    if (this.state === 'paused') this.serve();
+    else if (this.state === 'lost' && this.runningBytes === 0) this.end();
+  };
+
+  private end(): void {
+    this.state = 'closed';
+    this.socket.end();
+  }
+
+  private noteRunning(change: number): void {
+    this.runningBytes += change;
+    this.load.runningBytes += change;
+  }
+
+  private noteArriving(sizeBytes: number): void {
+    this.load.arrivingBytes += sizeBytes - this.arrivingBytes;
+    this.arrivingBytes = sizeBytes;
+  }
+}

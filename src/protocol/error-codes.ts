@@ -1,0 +1,46 @@
+/** The body of an ERROR: the one place that knows which code each class of error has. */
+import { CONSISTENCY_LEVELS } from '../base/consistency.ts';
+import {
+  AlreadyExistsError,
+  ConfigurationError,
+  CqlSyntaxError,
+  InvalidRequestError,
+  messageOf,
+  OverloadedError,
+  ProtocolError,
+  UnauthorizedError,
+  UnavailableError,
+  UnpreparedError,
+} from '../base/errors.ts';
+import type { Writer } from '../base/writer.ts';
+import { writeMessage, writeShortBytes, writeString } from './notation.ts';
+
+/** Also a `StorageError`: drivers show its message and try another node. */
+const SERVER_ERROR = 0x0000;
+
+const CODES = [
+  [ProtocolError, 0x000a],
+  [UnavailableError, 0x1000],
+  [OverloadedError, 0x1001],
+  [CqlSyntaxError, 0x2000],
+  [UnauthorizedError, 0x2100],
+  [InvalidRequestError, 0x2200],
+  [ConfigurationError, 0x2300],
+  [AlreadyExistsError, 0x2400],
+  [UnpreparedError, 0x2500],
+] as const;
+
+export function writeError(error: unknown, out: Writer): void {
+  out.i32(CODES.find(([kind]) => error instanceof kind)?.[1] ?? SERVER_ERROR);
+  writeMessage(messageOf(error), out);
+  if (error instanceof UnavailableError) {
+    out.u16(CONSISTENCY_LEVELS.indexOf(error.consistency));
+    out.i32(error.required);
+    out.i32(error.alive);
+  } else if (error instanceof AlreadyExistsError) {
+    writeString(error.keyspace, out);
+    writeString(error.table, out);
+  } else if (error instanceof UnpreparedError) {
+    writeShortBytes(error.id, out);
+  }
+}

@@ -1,0 +1,30 @@
+/** Serves Cassandra's native protocol, versions 3 to 5, to any number of sockets. */
+import type { Receiver, Socket } from '../env/network.ts';
+import type { SchemaChange } from '../query/api.ts';
+import { Connection, type Load } from './connection.ts';
+import { ResultEncoder } from './results.ts';
+import type { Services } from './session.ts';
+
+export class NativeServer {
+  private readonly services: Services;
+  private readonly connections = new Set<Connection>();
+  private readonly load: Load = { runningBytes: 0, arrivingBytes: 0 };
+
+  constructor(services: Omit<Services, 'encoders'>) {
+    const encoders = { 3: new ResultEncoder(3), 4: new ResultEncoder(4), 5: new ResultEncoder(5) };
+    this.services = { ...services, encoders };
+  }
+
+  accept(socket: Socket): Receiver {
+    const connection: Connection = new Connection(socket, this.services, this.load, () =>
+      this.connections.delete(connection),
+    );
+    this.connections.add(connection);
+    return connection;
+  }
+
+  /** Tells every client that has registered for schema events. */
+  announce(change: SchemaChange): void {
+    for (const connection of this.connections) connection.announce(change);
+  }
+}

@@ -1,0 +1,34 @@
+/** A request, from its envelope to its answer. */
+import type { Slice } from '../base/slice.ts';
+import type { Writer } from '../base/writer.ts';
+import { Flag } from './envelope.ts';
+import { writeStringList } from './notation.ts';
+import type { Outbox } from './outbox.ts';
+import type { KnownColumns } from './results.ts';
+import type { TraceSession } from './tracing.ts';
+
+export class Request implements KnownColumns {
+  skipMetadata = false;
+  metadataId: Slice | undefined = undefined;
+  trace: TraceSession | undefined = undefined;
+
+  constructor(
+    private readonly stream: number,
+    readonly flags = 0,
+    readonly bodyBytes = 0,
+  ) {}
+
+  /** Starts the answer, with the trace id and warnings that go before its body. */
+  answer(outbox: Outbox, opcode: number, warnings?: readonly string[]): Writer {
+    const { trace } = this;
+    const warns = warnings !== undefined && warnings.length > 0 && outbox.version >= 4;
+    const out = outbox.begin(this.stream, opcode, (trace ? Flag.TRACING : 0) | (warns ? Flag.WARNING : 0));
+    if (trace) {
+      this.trace = undefined;
+      trace.end();
+      out.raw(trace.id);
+    }
+    if (warns) writeStringList(warnings, out);
+    return out;
+  }
+}

@@ -1,0 +1,226 @@
+/** The conversation on one connection. Every request gets exactly one answer, and no failure leaves this class. */
+import { ClientError, ProtocolError } from '../base/errors.ts';
+import type { Eventually } from '../base/eventually.ts';
+import type { Env } from '../env/env.ts';
+import type { BatchKind, Engine, Result, SchemaChange } from '../query/api.ts';
+import type { BodyReader } from './body-reader.ts';
+import { EVENT_STREAM, Flag, Opcode, opcodeName, type Version } from './envelope.ts';
+import { writeError } from './error-codes.ts';
+import { writeString } from './notation.ts';
+import type { Outbox } from './outbox.ts';
+import { type QueryParameters, readParameters, readValues } from './parameters.ts';
+import { Request } from './request.ts';
+import { type ResultEncoder, writeSchemaChange } from './results.ts';
+import { type Framing, readStartup, writeSupported } from './startup.ts';
+import { describeRequest, type Tracer } from './tracing.ts';
+
+const BATCH_KINDS: readonly BatchKind[] = ['logged', 'unlogged', 'counter'];
+const EVENT_TYPES = new Set(['TOPOLOGY_CHANGE', 'STATUS_CHANGE', 'SCHEMA_CHANGE']);
+const PREPARE_IN_KEYSPACE = 0x01;
+
+/** What all of a node's connections share. */
+export interface Services {
+  readonly engine: Engine;
+  readonly tracer: Tracer;
+  readonly env: Pick<Env, 'clock' | 'log'>;
+  readonly encoders: Readonly<Record<Version, ResultEncoder>>;
+}
+
+/** What a session needs from its connection. */
+export interface Link {
+  readonly outbox: Outbox;
+  /** The version that the client speaks. */
+  readonly version: Version;
+  reframe(framing: Framing): void;
+  /** Counts a request that has to wait against the bytes in flight, until its `release`. */
+  hold(bodyBytes: number): void;
+  release(bodyBytes: number): void;
+}
+
+export class Session {
+  wantsSchemaEvents = false;
+  private readonly outbox: Outbox;
+  private readonly engine: Engine;
+  /** Set once the connection has started. */
+  private encoder: ResultEncoder | undefined = undefined;
+  private keyspace: string | undefined = undefined;
+
+  constructor(
+    private readonly link: Link,
+    private readonly services: Services,
+    private readonly client: string,
+  ) {
+    this.outbox = link.outbox;
+    this.engine = services.engine;
+  }
+
+  handle(stream: number, flags: number, opcode: number, body: BodyReader): void {
+    const request = new Request(stream, flags, body.remaining);
+    try {
+      if (flags & Flag.CUSTOM_PAYLOAD) this.skipCustomPayload(body);
+      if (opcode === Opcode.OPTIONS) this.options(request);
+      else if (this.encoder) this.dispatch(request, opcode, body, this.encoder);
+      else if (opcode === Opcode.STARTUP) this.start(request, body);
+      else throw unexpected(opcode, 'expecting STARTUP or OPTIONS');
+    } catch (error) {
+      this.fail(request, error);
+    }
+  }
+
+  fail(request: Request, error: unknown): void {
+    if (!(error instanceof ClientError)) {
+      const cause = error instanceof Error ? error.stack : String(error);
+      this.services.env.log.error(`A request from ${this.client} failed unexpectedly: ${cause}`);
+    }
+    writeError(error, request.answer(this.outbox, Opcode.ERROR));
+    this.outbox.end();
+  }
+
+  announce(change: SchemaChange): void {
+    const out = this.outbox.begin(EVENT_STREAM, Opcode.EVENT);
+    writeString('SCHEMA_CHANGE', out);
+    writeSchemaChange(change, out);
+    this.outbox.end();
+  }
+
+  private dispatch(request: Request, opcode: number, body: BodyReader, encoder: ResultEncoder): void {
+    switch (opcode) {
+      case Opcode.EXECUTE:
+        return this.settle(request, this.execute(request, body, encoder.version), encoder);
+      case Opcode.QUERY:
+        return this.settle(request, this.query(request, body, encoder.version), encoder);
+      case Opcode.BATCH:
+        return this.settle(request, this.batch(request, body, encoder.version), encoder);
+      case Opcode.PREPARE:
+        return this.prepare(request, body, encoder);
+      case Opcode.REGISTER:
+        return this.register(request, body);
+      default:
+        throw unexpected(opcode, 'the connection is already initialized');
+    }
+  }
+
+  private options(request: Request): void {
+    writeSupported(request.answer(this.outbox, Opcode.SUPPORTED));
+    this.outbox.end();
+  }
+
+  private start(request: Request, body: BodyReader): void {
+    const framing = readStartup(body, this.link.version);
+    this.ready(request);
+    this.link.reframe(framing);
+    this.encoder = this.services.encoders[framing.version];
+  }
+
+  private register(request: Request, body: BodyReader): void {
+    const types = body.list(() => body.string().toUpperCase());
+    const unknown = types.find((type) => !EVENT_TYPES.has(type));
+    if (unknown !== undefined) throw new ProtocolError(`Invalid value '${unknown}' for Type`);
+    this.wantsSchemaEvents ||= types.includes('SCHEMA_CHANGE');
+    this.ready(request);
+  }
+
+  private ready(request: Request): void {
+    request.answer(this.outbox, Opcode.READY);
+    this.outbox.end();
+  }
+
+  private prepare(request: Request, body: BodyReader, encoder: ResultEncoder): void {
+    const text = body.longString();
+    const keyspace = encoder.version >= 5 && body.i32() & PREPARE_IN_KEYSPACE ? body.string() : this.keyspace;
+    this.trace(request, 'Preparing CQL3 query', undefined, text);
+    const { id, statement } = this.engine.prepare(text, keyspace);
+    encoder.writePrepared(id, statement, request.answer(this.outbox, Opcode.RESULT));
+    this.outbox.end();
+  }
+
+  private execute(request: Request, body: BodyReader, version: Version): Eventually<Result> {
+    const id = body.shortBytes();
+    if (version >= 5) request.metadataId = body.slice(body.u16());
+    const parameters = readParameters(body, version);
+    const statement = this.engine.prepared(id);
+    request.skipMetadata = parameters.skipMetadata && statement.columns.length > 0;
+    this.trace(request, 'Execute CQL3 prepared query', parameters, statement.text);
+    return statement.execute(parameters);
+  }
+
+  private query(request: Request, body: BodyReader, version: Version): Eventually<Result> {
+    const text = body.longString();
+    const parameters = readParameters(body, version);
+    request.skipMetadata = parameters.skipMetadata;
+    this.trace(request, 'Execute CQL3 query', parameters, text);
+    request.trace?.event(`Parsing ${text}`);
+    return this.engine.plan(text, parameters.keyspace ?? this.keyspace).execute(parameters);
+  }
+
+  private batch(request: Request, body: BodyReader, version: Version): Eventually<Result> {
+    const code = body.u8();
+    if (code >= BATCH_KINDS.length) throw new ProtocolError(`Invalid BATCH message type ${code}`);
+    const entries = body.list(() => ({ source: readTextOrId(body), values: readValues(body, version) }));
+    const parameters = readParameters(body, version);
+    this.trace(request, 'Execute batch of CQL3 queries', parameters);
+    const { engine } = this;
+    const keyspace = parameters.keyspace ?? this.keyspace;
+    const items = entries.map(({ source, values }) => ({
+      statement: typeof source === 'string' ? engine.plan(source, keyspace) : engine.prepared(source),
+      values,
+    }));
+    return engine.batch(BATCH_KINDS[code], items, parameters);
+  }
+
+  private trace(request: Request, activity: string, parameters: QueryParameters | undefined, query?: string): void {
+    if (!(request.flags & Flag.TRACING)) return;
+    const start = { client: this.client, request: activity, parameters: describeRequest(parameters, query) };
+    request.trace = this.services.tracer.begin(start);
+    if (parameters) parameters.trace = request.trace;
+  }
+
+  private settle(request: Request, result: Eventually<Result>, encoder: ResultEncoder): void {
+    if (result instanceof Promise) this.settleLater(request, result, encoder);
+    else this.succeed(request, result, encoder);
+  }
+
+  /** A method of its own, so that a result which is ready does not pay for the closures' scope. */
+  private settleLater(request: Request, pending: Promise<Result>, encoder: ResultEncoder): void {
+    this.link.hold(request.bodyBytes);
+    pending.then(
+      (result) => {
+        this.link.release(request.bodyBytes);
+        this.succeed(request, result, encoder);
+      },
+      (error: unknown) => {
+        this.link.release(request.bodyBytes);
+        this.fail(request, error);
+      },
+    );
+  }
+
+  private succeed(request: Request, result: Result, encoder: ResultEncoder): void {
+    try {
+      if (result.kind === 'keyspace') this.keyspace = result.keyspace;
+      encoder.write(result, request, request.answer(this.outbox, Opcode.RESULT, result.warnings));
+      this.outbox.end();
+    } catch (error) {
+      this.fail(request, error);
+    }
+  }
+
+  /** A payload is for server plug-ins, of which there are none. */
+  private skipCustomPayload(body: BodyReader): void {
+    if (this.link.version < 4) {
+      throw new ProtocolError('Received frame with CUSTOM_PAYLOAD flag for native protocol version < 4');
+    }
+    body.list(() => [body.string(), body.bytes()]);
+  }
+}
+
+function readTextOrId(body: BodyReader): string | Buffer {
+  const kind = body.u8();
+  if (kind > 1) throw new ProtocolError(`Invalid query kind in BATCH messages. Must be 0 or 1 but got ${kind}`);
+  return kind === 0 ? body.longString() : body.shortBytes();
+}
+
+function unexpected(opcode: number, reason: string): ProtocolError {
+  const name = opcodeName(opcode);
+  return new ProtocolError(name ? `Unexpected message ${name}, ${reason}` : `Unknown opcode ${opcode}`);
+}
