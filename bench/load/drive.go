@@ -1,0 +1,71 @@
+// The closed loop behind every workload: each worker starts an operation when its last one has ended.
+
+package main
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	hdrhistogram "github.com/HdrHistogram/hdrhistogram-go"
+	"github.com/gocql/gocql"
+)
+
+type measurement struct {
+	Operations int64   `json:"operations"`
+	Seconds    float64 `json:"seconds"`
+	P99Ms      float64 `json:"p99Ms"`
+	MaxMs      float64 `json:"maxMs"`
+	Timeouts   int     `json:"timeouts"`
+	Errors     int     `json:"errors"`
+	FirstError string  `json:"firstError"`
+}
+
+// An operation returns the server's error, which is counted. It calls fail on a wrong answer.
+type operation func() error
+
+func drive(j job, newWorker func(worker int) operation) measurement {
+	operations := make([]operation, j.Workers)
+	for worker := range operations {
+		operations[worker] = newWorker(worker)
+	}
+	var result measurement
+	var lock sync.Mutex
+	var workers sync.WaitGroup
+	micros := hdrhistogram.New(1, time.Hour.Microseconds(), 3)
+	start := time.Now()
+	for _, operate := range operations {
+		workers.Go(func() {
+			for began := time.Now(); began.Sub(start) < j.duration(); began = time.Now() {
+				err := operate()
+				took := time.Since(began)
+				lock.Lock()
+				must(micros.RecordValue(took.Microseconds()))
+				result.count(err)
+				lock.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	result.Seconds = time.Since(start).Seconds()
+	result.P99Ms = float64(micros.ValueAtQuantile(99)) / 1000
+	result.MaxMs = float64(micros.Max()) / 1000
+	return result
+}
+
+func (m *measurement) count(err error) {
+	if err == nil {
+		m.Operations++
+		return
+	}
+	if m.FirstError == "" {
+		m.FirstError = err.Error()
+	}
+	var read *gocql.RequestErrReadTimeout
+	var write *gocql.RequestErrWriteTimeout
+	if errors.Is(err, gocql.ErrTimeoutNoResponse) || errors.As(err, &read) || errors.As(err, &write) {
+		m.Timeouts++
+	} else {
+		m.Errors++
+	}
+}

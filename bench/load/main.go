@@ -1,0 +1,93 @@
+// Command load does one job against a CQL server, checks every answer, and prints what it measured as JSON.
+// Its only argument is the job, as JSON. bench/load.ts is its caller.
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/gocql/gocql"
+)
+
+type job struct {
+	Task       string // prepare or run a workload; build or probe a history
+	Name       string
+	Hosts      []string
+	Nodetool   []string
+	Seconds    float64
+	Workers    int
+	Rows       int
+	ValueBytes int
+}
+
+func (j job) duration() time.Duration {
+	return time.Duration(j.Seconds * float64(time.Second))
+}
+
+// A workload creates and fills its tables once, and is then run any number of times.
+type workload struct {
+	prepare func(*gocql.Session, job)
+	run     func(job) measurement
+}
+
+var workloads = map[string]workload{
+	"insert":    {createValues, runInserts},
+	"read":      {fillValues, readsAndWrites(0)},
+	"mix":       {fillValues, readsAndWrites(0.5)},
+	"slice-30":  {fillSeries, slicesOf(30)},
+	"slice-300": {fillSeries, slicesOf(300)},
+	"queue":     {fillQueues, runQueues},
+	"clients":   {createAccounts, runClients},
+}
+
+func main() {
+	// The generator shares the machine with the server, so it spends memory to save CPU.
+	debug.SetGCPercent(400)
+	if len(os.Args) != 2 {
+		fail("usage: load JOB")
+	}
+	var j job
+	must(json.Unmarshal([]byte(os.Args[1]), &j))
+	must(json.NewEncoder(os.Stdout).Encode(perform(j)))
+}
+
+func perform(j job) any {
+	switch j.Task {
+	case "prepare":
+		createKeyspace(j)
+		named(workloads, j.Name).prepare(connect(j, throughput), j)
+		return nil
+	case "run":
+		return named(workloads, j.Name).run(j)
+	case "build":
+		createKeyspace(j)
+		return buildAndProbe(j, named(histories, j.Name))
+	case "probe":
+		return newProbe(j, named(histories, j.Name).layout(j.Rows)).measure()
+	}
+	fail("unknown task %q", j.Task)
+	return nil
+}
+
+func named[T any](all map[string]T, name string) T {
+	found, ok := all[name]
+	if !ok {
+		fail("unknown name %q", name)
+	}
+	return found
+}
+
+func must(err error) {
+	if err != nil {
+		fail("%v", err)
+	}
+}
+
+// fail ends the job: figures from a server that gave a wrong answer are worthless.
+func fail(format string, values ...any) {
+	fmt.Fprintf(os.Stderr, format+"\n", values...)
+	os.Exit(1)
+}

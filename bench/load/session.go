@@ -1,0 +1,61 @@
+// Connections, and the unmeasured work of creating and filling tables.
+
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/gocql/gocql"
+	"golang.org/x/sync/errgroup"
+)
+
+const batchesInFlight = 16
+
+func connect(j job, tune func(*gocql.ClusterConfig)) *gocql.Session {
+	config := gocql.NewCluster(j.Hosts...)
+	config.ProtoVersion = 4
+	config.Consistency = gocql.Quorum
+	config.Timeout = time.Minute
+	config.ConnectTimeout = time.Minute
+	tune(config)
+	session, err := config.CreateSession()
+	must(err)
+	return session
+}
+
+// throughput keeps the driver's defaults: two connections a node, and writes to a socket coalesced.
+func throughput(*gocql.ClusterConfig) {}
+
+// latency is for a client that waits for each answer, to which coalescing would add a millisecond.
+func latency(config *gocql.ClusterConfig) {
+	config.NumConns = 1
+	config.WriteCoalesceWaitTime = 0
+}
+
+func createKeyspace(j job) {
+	session := connect(j, latency)
+	defer session.Close()
+	replication := fmt.Sprintf("{'class': 'SimpleStrategy', 'replication_factor': %d}", min(len(j.Hosts), 3))
+	must(session.Query("CREATE KEYSPACE IF NOT EXISTS bench WITH replication = " + replication).Exec())
+}
+
+func createTable(session *gocql.Session, table, columns string) {
+	must(session.Query(fmt.Sprintf("CREATE TABLE %s (%s)", table, columns)).Exec())
+}
+
+// fill runs the statement with values(0) to values(count - 1), in unlogged batches.
+func fill(session *gocql.Session, statement string, count, batchSize int, values func(int) []any) {
+	var group errgroup.Group
+	group.SetLimit(batchesInFlight)
+	for first := 0; first < count; first += batchSize {
+		group.Go(func() error {
+			batch := session.NewBatch(gocql.UnloggedBatch)
+			for i := first; i < min(first+batchSize, count); i++ {
+				batch.Query(statement, values(i)...)
+			}
+			return session.ExecuteBatch(batch)
+		})
+	}
+	must(group.Wait())
+}

@@ -1,0 +1,34 @@
+/** Queues (push, `LIMIT 1`, delete) as they age. Nothing flushes them meanwhile but the server itself. */
+import { format, printTable, progress, ratio } from '../report.ts';
+import type { Rig } from '../rig.ts';
+import { failures, perCpuSecond, perSecond, total, type Job, type Measurement, type Target } from '../target.ts';
+
+const QUEUES = 4;
+const INTERVALS = 6;
+
+export async function queue(rig: Rig): Promise<void> {
+  const job = { name: 'queue', seconds: rig.options.queueSeconds / INTERVALS, workers: QUEUES, valueBytes: 100 };
+  const ours = await rig.withCenotaph((target) => age(target, job));
+  const theirs = await rig.withWarmCassandra((target) => age(target, job));
+  const rows = ours.map((run, i) => ({
+    Age: i < INTERVALS ? `to ${format((i + 1) * job.seconds)} s` : 'all, with owed work',
+    'Jobs per CPU-second': perCpuSecond(run),
+    Cassandra: theirs && perCpuSecond(theirs[i]),
+    Ratio: ratio(perCpuSecond(run), theirs && perCpuSecond(theirs[i])),
+    'Jobs per second': perSecond(run),
+    'Cassandra per second': theirs && perSecond(theirs[i]),
+    Failed: failures(run),
+    'Cassandra failed': theirs && failures(theirs[i]),
+  }));
+  printTable(`Queue: ${QUEUES} queues, one client each`, rows);
+}
+
+/** Returns each interval, and then their total. */
+async function age(target: Target, job: Job): Promise<Measurement[]> {
+  progress(`${target.name}, queue`);
+  await target.prepare(job);
+  const intervals: Measurement[] = [];
+  while (intervals.length < INTERVALS) intervals.push(await target.run(job));
+  const all = total(intervals);
+  return [...intervals, { ...all, cpuSeconds: all.cpuSeconds + (await target.settle()) }];
+}
