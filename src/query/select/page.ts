@@ -1,0 +1,83 @@
+/** Writes the rows of one page of a result, and decides where the page, a partition or the whole result ends. */
+import { InvalidRequestError } from '../../base/errors.ts';
+import type { Slice } from '../../base/slice.ts';
+import type { Writer } from '../../base/writer.ts';
+import { partitionOf } from '../../rows/keys.ts';
+import type { LiveRow, RowSink, Verdict } from '../../rows/read.ts';
+import { writePart } from '../../types/packing.ts';
+import { encodePagingState, type PagingState } from './paging-state.ts';
+import type { Reading, Row } from './reading.ts';
+import type { Output } from './selection.ts';
+
+const MIB = 1024 * 1024;
+/** A page ends with the row that takes it past this size, however many rows were asked for. */
+const PAGE_BYTES = 16 * MIB;
+const MAX_UNPAGED_BYTES = 64 * MIB;
+
+/** In rows. `Infinity` is no limit. */
+export interface Limits {
+  readonly result: number;
+  readonly partition: number;
+  readonly page: number;
+}
+
+export class Page implements RowSink {
+  rowCount = 0;
+  /** Set when the page has filled up, so only ever after a row. */
+  pagingState: Buffer | undefined = undefined;
+  private readonly earlierRows: number;
+  private readonly maxBytes: number;
+  /** Followed only under a limit per partition. */
+  private partition: Slice | undefined;
+  private rowsInPartition: number;
+
+  constructor(
+    private readonly outputs: readonly Output[],
+    private readonly reading: Reading,
+    private readonly limits: Limits,
+    resumed: PagingState | undefined,
+    private readonly out: Writer,
+  ) {
+    this.earlierRows = resumed ? resumed.rows : 0;
+    this.maxBytes = limits.page === Infinity ? MAX_UNPAGED_BYTES : PAGE_BYTES;
+    this.partition = resumed && partitionOf(resumed.key);
+    this.rowsInPartition = resumed ? resumed.rowsInPartition : 0;
+  }
+
+  accept(row: LiveRow): Verdict {
+    return this.add(row, row.key);
+  }
+
+  /** Adds a row of the result, for which the table has been read up to `key`. */
+  add(row: Row, key: Slice): Verdict {
+    const { outputs, reading, limits, out } = this;
+    reading.row = row;
+    for (let i = 0; i < outputs.length; i++) {
+      const output = outputs[i];
+      if (output.column) row.write(output.column, out);
+      else writePart(output.evaluate(reading), out);
+    }
+
+    const rows = this.earlierRows + ++this.rowCount;
+    const endsPartition = limits.partition !== Infinity && this.countInPartition(key) >= limits.partition;
+    if (rows >= limits.result) return 'stop';
+    if (this.rowCount < limits.page && out.length <= this.maxBytes)
+      return endsPartition ? 'skip-partition' : 'continue';
+    if (limits.page === Infinity) {
+      throw new InvalidRequestError(
+        `The result is larger than ${MAX_UNPAGED_BYTES / MIB} MiB, the limit without paging: set a page size or a LIMIT`,
+      );
+    }
+    const { rowsInPartition } = this;
+    this.pagingState = encodePagingState({ rows, rowsInPartition, key: endsPartition ? partitionOf(key) : key });
+    return 'stop';
+  }
+
+  private countInPartition(key: Slice): number {
+    if (!this.partition || !key.startsWith(this.partition)) {
+      this.partition = partitionOf(key).copy();
+      this.rowsInPartition = 0;
+    }
+    return ++this.rowsInPartition;
+  }
+}

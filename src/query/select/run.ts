@@ -1,0 +1,109 @@
+/** Runs a planned SELECT: binds it to spans, and reads them through filters and groups into a page. */
+import { InvalidRequestError } from '../../base/errors.ts';
+import type { Eventually } from '../../base/eventually.ts';
+import type { Writer } from '../../base/writer.ts';
+import type { Coordinator } from '../../cluster/coordinator.ts';
+import type { Span } from '../../rows/keys.ts';
+import type { ReadStats, RowSink } from '../../rows/read.ts';
+import type { ColumnSpec, QueryOptions, Result, SystemKeyspaces } from '../api.ts';
+import type { Execution } from '../context.ts';
+import type { Where } from '../where/where.ts';
+import type { Grouping } from './grouping.ts';
+import { Groups } from './groups.ts';
+import { type Order, sortRows } from './ordering.ts';
+import { type Limits, Page } from './page.ts';
+import { decodePagingState, type PagingState, remainingSpans } from './paging-state.ts';
+import { startReading } from './reading.ts';
+import type { Output, Selection } from './selection.ts';
+import { Sieve } from './sieve.ts';
+import type { WriterPool } from './writer-pool.ts';
+
+export interface Query {
+  readonly coordinator: Coordinator;
+  /** Set where it holds the table. */
+  readonly system: SystemKeyspaces | undefined;
+  readonly writers: WriterPool;
+  readonly columns: readonly ColumnSpec[];
+  /** One for each of `columns`, then those that only the sort needs. */
+  readonly outputs: readonly Output[];
+  readonly selection: Selection;
+  readonly where: Where;
+  readonly distinct: boolean;
+  /** Whether a row of the result stands for a group of rows. */
+  readonly aggregates: boolean;
+  readonly grouping: Grouping | undefined;
+  readonly order: Order;
+  /** Whether it orders the rows of several partitions, which takes all of them at once. */
+  readonly sorts: boolean;
+  readonly limit: (execution: Execution) => number;
+  readonly perPartitionLimit: (execution: Execution) => number;
+  readonly warnings: readonly string[] | undefined;
+}
+
+/** The page size by which some drivers ask for no paging. */
+const MAX_PAGE_SIZE = 2 ** 31 - 1;
+const ONE_ROW: Limits = { result: 1, partition: Infinity, page: Infinity };
+
+export function runQuery(query: Query, execution: Execution): Eventually<Result> {
+  const { where, selection, system } = query;
+  const { options, nowSeconds } = execution;
+  if (options.consistency === 'ANY') throw new InvalidRequestError('ANY ConsistencyLevel is only supported for writes');
+  const limit = query.limit(execution);
+  const perPartitionLimit = query.perPartitionLimit(execution);
+  for (const check of selection.checks) check(execution);
+  const filters = where.filters(execution);
+  const resumed = options.pagingState && decodePagingState(options.pagingState);
+  const spans = resumed && resumed.rows >= limit ? [] : spansToRead(query, execution, resumed);
+  const limits = pageLimits(query, options, limit, perPartitionLimit);
+
+  const out = query.writers.take();
+  const reading = startReading(execution);
+  const page = new Page(query.outputs, reading, limits, resumed, out);
+  const groups = query.aggregates ? new Groups(selection, query.grouping, reading, page) : undefined;
+  let sink: RowSink = groups ?? page;
+  if (filters.length > 0 || query.distinct) sink = new Sieve(filters, query.distinct, sink);
+
+  const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds };
+  const stats = system ? system.read(command, sink) : query.coordinator.read(command, options.consistency, sink);
+  if (stats instanceof Promise) return stats.then((late) => finish(query, options, late, groups, page, limit, out));
+  return finish(query, options, stats, groups, page, limit, out);
+}
+
+function spansToRead({ where, order }: Query, execution: Execution, resumed: PagingState | undefined): readonly Span[] {
+  let spans: Span[];
+  if (where.scans) spans = [where.tokens(execution)];
+  else if (!order.reversed) spans = where.spans(where.partitions(execution), execution);
+  else spans = where.spans(where.partitions(execution).toReversed(), execution).toReversed();
+  return resumed ? remainingSpans(where, spans, resumed.key, order.reversed) : spans;
+}
+
+function pageLimits(query: Query, { pageSize }: QueryOptions, limit: number, perPartitionLimit: number): Limits {
+  if (query.sorts && pageSize > 0 && pageSize < MAX_PAGE_SIZE) {
+    throw new InvalidRequestError(
+      'Cannot page queries with both ORDER BY and a IN restriction on the partition key; ' +
+        'you must either remove the ORDER BY or the IN and sort client side, or disable paging for this query',
+    );
+  }
+  if (query.aggregates && !query.grouping) return ONE_ROW;
+  if (query.sorts) return { result: Infinity, partition: Math.min(limit, perPartitionLimit), page: Infinity };
+  return { result: limit, partition: perPartitionLimit, page: pageSize > 0 ? pageSize : Infinity };
+}
+
+function finish(
+  query: Query,
+  { trace }: QueryOptions,
+  stats: ReadStats,
+  groups: Groups | undefined,
+  page: Page,
+  limit: number,
+  out: Writer,
+): Result {
+  const { columns, warnings } = query;
+  groups?.finish();
+  const rowCount = query.sorts ? sortRows(out, columns.length, query.order, limit) : page.rowCount;
+  const rows = out.cut();
+  query.writers.give(out);
+  trace?.event(`Merged data from memtables and ${stats.sstables} sstables`);
+  trace?.event(`Read ${stats.liveRows} live rows and ${stats.deadEntries} tombstone cells`);
+  return { kind: 'rows', columns, rowCount, rows, pagingState: page.pagingState, warnings };
+}

@@ -1,0 +1,104 @@
+/** Plans what follows SELECT: the result's columns, and how a row or a group of rows gives each its value. */
+import { InvalidRequestError } from '../../base/errors.ts';
+import type { SelectItem, Selector } from '../../cql/ast.ts';
+import type { Column, Table } from '../../schema/table.ts';
+import type { DataType } from '../../types/data-type.ts';
+import { jsonKeyOfName } from '../../types/json.ts';
+import { jsonOf } from '../../types/native.ts';
+import { BIGINT, TEXT } from '../../types/types.ts';
+import { columnOf, type Execution, type PlanContext } from '../context.ts';
+import { COUNT_ROWS } from '../functions/aggregates.ts';
+import type { AggregateFunction } from '../functions/function.ts';
+import {
+  type Expression,
+  type PlannedTerm,
+  type RowSelector,
+  type Scope,
+  type SelectionHooks,
+  typedExpression,
+} from '../terms/expression.ts';
+import { analyze, planSelector } from '../terms/term.ts';
+import { cellFact } from './cell-facts.ts';
+import { partOf, type PartScope } from './parts.ts';
+import { type Reading, valueReader } from './reading.ts';
+
+/** A column of the result. */
+export interface Output {
+  readonly name: string;
+  readonly type: DataType;
+  /** Set where the value is a table's column as it is, which is copied without being looked at. */
+  readonly column: Column | undefined;
+  readonly evaluate: (reading: Reading) => Buffer | null;
+}
+
+export interface Aggregate {
+  readonly function: AggregateFunction;
+  readonly argument: (reading: Reading) => Buffer | null;
+}
+
+/** Analyzes selectors, and records what they read. */
+export class Selection implements SelectionHooks, PartScope {
+  readonly terms: Scope;
+  readonly columns = new Set<Column>();
+  /** Those whose timestamps or TTLs are read. */
+  readonly timedColumns = new Set<Column>();
+  readonly aggregates: Aggregate[] = [];
+  readonly checks: ((execution: Execution) => void)[] = [];
+
+  constructor(
+    readonly table: Table,
+    context: PlanContext,
+  ) {
+    this.terms = { context, keyspace: table.keyspace, table: table.name, selection: this };
+  }
+
+  /** Notes an item's columns now, and plans it when the result is called: WHERE is checked in between. */
+  item({ selector, alias }: SelectItem): () => Output {
+    const expression = this.analyze(selector);
+    if (selector.kind === 'column') return () => columnOutput(columnOf(this.table, selector.name), alias);
+    return () => {
+      const { type, term } = planSelector(expression, this.terms);
+      return { name: alias ?? expression.text, type, column: undefined, evaluate: valueReader(term) };
+    };
+  }
+
+  analyze(selector: Selector): Expression {
+    return analyze(selector, this.terms);
+  }
+
+  read(selector: RowSelector): Expression {
+    if (selector.kind === 'count-rows')
+      return typedExpression('count', BIGINT, () => this.aggregate(COUNT_ROWS, () => []));
+    if (selector.kind === 'writetime' || selector.kind === 'maxwritetime' || selector.kind === 'ttl') {
+      const part = partOf(selector.operand, this);
+      if (part.column) this.timedColumns.add(part.column);
+      return cellFact(selector.kind, part);
+    }
+    const part = partOf(selector, this);
+    return typedExpression(part.text, part.type, () => ({ evaluate: part.plan().value }));
+  }
+
+  aggregate(aggregate: AggregateFunction, planArguments: () => PlannedTerm[]): PlannedTerm {
+    const index = this.aggregates.length;
+    const argument = planArguments().at(0);
+    if (this.aggregates.length > index) {
+      throw new InvalidRequestError('aggregate functions cannot be used as arguments of aggregate functions');
+    }
+    this.aggregates.push({ function: aggregate, argument: argument ? valueReader(argument) : () => null });
+    return { evaluate: (reading: Reading) => reading.aggregates[index] };
+  }
+}
+
+export function columnOutput(column: Column, name = column.name): Output {
+  return { name, type: column.type, column, evaluate: ({ row }) => row.value(column) };
+}
+
+/** The one column of `SELECT JSON`. */
+export function jsonOutput(outputs: readonly Output[]): Output {
+  const keys = outputs.map(({ name }) => jsonKeyOfName(name));
+  const evaluate = (reading: Reading): Buffer => {
+    const members = outputs.map((output, i) => `${keys[i]}: ${jsonOf(output.type, output.evaluate(reading))}`);
+    return Buffer.from(`{${members.join(', ')}}`);
+  };
+  return { name: '[json]', type: TEXT, column: undefined, evaluate };
+}

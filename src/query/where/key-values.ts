@@ -1,0 +1,84 @@
+/** Turns `=` and `IN` on the leading columns of a key into the values that they name. */
+import { InvalidRequestError } from '../../base/errors.ts';
+import type { Column } from '../../schema/table.ts';
+import { comparatorOf } from '../../types/order.ts';
+import { type BoundValue, UNSET } from '../api.ts';
+import type { Execution } from '../context.ts';
+import { type Equal, type In, namesOf, type Restriction } from './restriction.ts';
+
+/** How many partitions, rows or ranges the `IN` lists of one statement may multiply out to. */
+export const MAX_COMBINATIONS = 100_000;
+
+export function checkCombinations(count: number): void {
+  if (count > MAX_COMBINATIONS) {
+    throw new InvalidRequestError(
+      `The IN restrictions select ${count} combinations of key values, and the limit is ${MAX_COMBINATIONS}: ` +
+        'split the statement',
+    );
+  }
+}
+
+/** Every combination once, in the order of the columns. */
+export function combinations(restrictions: readonly (Equal | In)[], execution: Execution): Buffer[][] {
+  let prefixes: Buffer[][] = [[]];
+  for (const restriction of restrictions) {
+    if (restriction.kind === 'equal') {
+      const values = restriction.operand(execution);
+      checkKeyValues(restriction, values);
+      for (const prefix of prefixes) for (const value of values) prefix.push(value);
+    } else {
+      const choices = distinctChoices(restriction, execution);
+      checkCombinations(prefixes.length * choices.length);
+      prefixes = prefixes.flatMap((prefix) => choices.map((choice) => prefix.concat(choice)));
+    }
+  }
+  return prefixes;
+}
+
+export function checkKeyValues(
+  restriction: Restriction,
+  values: readonly BoundValue[],
+): asserts values is readonly Buffer[] {
+  for (let i = 0; i < values.length; i++) {
+    if (values[i] === UNSET) throw unsetError(restriction.columns[i]);
+    if (values[i] === null) throw nullError(restriction, restriction.columns[i]);
+  }
+}
+
+export function unsetError(column: Column): InvalidRequestError {
+  return new InvalidRequestError(`Invalid unset value for column ${column.name}`);
+}
+
+function nullError({ form, kind, columns }: Restriction, column: Column): InvalidRequestError {
+  if (form === 'tuple' && kind === 'in') {
+    return new InvalidRequestError(`Invalid null value in condition for columns: [${namesOf(columns)}]`);
+  }
+  const place = form === 'tuple' && kind === 'equal' ? '' : ' in condition';
+  return new InvalidRequestError(`Invalid null value${place} for column ${column.name}`);
+}
+
+function distinctChoices(restriction: In, execution: Execution): (readonly Buffer[])[] {
+  const choices = restriction.choices(execution).map((values) => {
+    checkKeyValues(restriction, values);
+    return values;
+  });
+  const compare = keyComparator(restriction.columns);
+  choices.sort(compare);
+  return choices.filter((choice, i) => i === 0 || compare(choices[i - 1], choice) !== 0);
+}
+
+type KeyValues = readonly (Buffer | null)[];
+
+/** Orders values of `columns` as the table does, with null first. */
+export function keyComparator(columns: readonly Column[]): (left: KeyValues, right: KeyValues) => number {
+  const comparators = columns.map((column) => comparatorOf(column.type));
+  return (left, right) => {
+    for (let i = 0; i < columns.length; i++) {
+      const a = left[i];
+      const b = right[i];
+      const order = a && b ? comparators[i](a, b) * (columns[i].descending ? -1 : 1) : Number(!b) - Number(!a);
+      if (order !== 0) return order;
+    }
+    return 0;
+  };
+}

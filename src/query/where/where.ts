@@ -1,0 +1,122 @@
+/** A planned WHERE clause. For each execution it gives partitions, spans within them, and filters for the rest. */
+import { Slice } from '../../base/slice.ts';
+import type { Relation } from '../../cql/ast.ts';
+import type { Filter } from '../../rows/filter.ts';
+import { contains, Keys, type Span } from '../../rows/keys.ts';
+import type { Column, Table } from '../../schema/table.ts';
+import type { Execution, PlanContext } from '../context.ts';
+import { addRangeSpans, bindRange } from './clustering-spans.ts';
+import { bindFilters } from './filters.ts';
+import { checkCombinations, combinations } from './key-values.ts';
+import { type Equal, type In, positionOf, type Range, type Restriction, unrestricted } from './restriction.ts';
+import { checkRestrictions, gatherRestrictions, type Restrictions, type Usage } from './rules.ts';
+import { tokenSpan } from './token-span.ts';
+
+const NO_FILTERS: readonly Filter[] = [];
+
+export function planWhere(relations: readonly Relation[], table: Table, context: PlanContext, usage: Usage): Where {
+  const where = new Where(table, gatherRestrictions(relations, table, context, usage));
+  checkRestrictions(where, usage);
+  return where;
+}
+
+export class Where {
+  readonly keys: Keys;
+  /** Whether it takes a range of tokens, for want of whole partition keys. */
+  readonly scans: boolean;
+  readonly restrictsClustering: boolean;
+  /** Whether every clustering column has `=` or `IN`. */
+  readonly namesRows: boolean;
+  /** The restrictions that only a look at each row can check. */
+  readonly filtered: readonly Restriction[];
+  private readonly partitionKey: readonly (Equal | In)[];
+  private readonly prefix: readonly (Equal | In)[];
+  /** On the columns just after the prefix. */
+  private readonly range: Range | undefined;
+
+  constructor(
+    readonly table: Table,
+    readonly restrictions: Restrictions,
+  ) {
+    const { partition, clustering, others } = restrictions;
+    this.keys = new Keys(table);
+    this.partitionKey = leadingEqualities(partition);
+    this.scans = this.partitionKey.length < table.partitionKey.length;
+    this.prefix = leadingEqualities(clustering);
+    const [next] = unrestricted(table.clustering, this.prefix);
+    const following = clustering.at(this.prefix.length);
+    this.range = following?.kind === 'range' && following.columns[0] === next ? following : undefined;
+    this.restrictsClustering = clustering.length > 0;
+    this.namesRows = next === undefined;
+    this.filtered = [
+      ...(this.scans ? partition : []),
+      ...clustering.slice(this.prefix.length + (this.range ? 1 : 0)),
+      ...others,
+    ];
+  }
+
+  /** Whether a key column is held to one value. */
+  fixes(column: Column): boolean {
+    const { partition, clustering } = this.restrictions;
+    return [...partition, ...clustering].some(({ kind, columns }) => kind === 'equal' && columns.includes(column));
+  }
+
+  /** The partitions named, each once, in the order of their values. Not for a scan. */
+  partitions(execution: Execution): Slice[] {
+    const partitions: Slice[] = [];
+    for (const values of combinations(this.partitionKey, execution)) partitions.push(this.keys.partition(values));
+    if (this.restrictions.token.length === 0) return partitions;
+    const tokens = this.tokens(execution);
+    return partitions.filter((partition) => contains(tokens, partition));
+  }
+
+  tokens(execution: Execution): Span {
+    return tokenSpan(this.keys, this.restrictions.token[0], execution);
+  }
+
+  /** The clustering prefixes named by `=` and `IN`, each once, in key order. */
+  prefixes(execution: Execution): Buffer[][] {
+    return combinations(this.prefix, execution);
+  }
+
+  /** What is selected of each partition in turn. A static row is inside only when no clustering is restricted. */
+  spans(partitions: readonly Slice[], execution: Execution): Span[] {
+    const { keys } = this;
+    const spans: Span[] = [];
+    if (!this.restrictsClustering) {
+      for (const partition of partitions) spans.push(keys.under(partition));
+      return spans;
+    }
+    const prefixes = this.prefixes(execution);
+    const range = this.range && bindRange(this.range, execution);
+    if (this.range && !range) return spans;
+    checkCombinations(partitions.length * prefixes.length);
+    for (const partition of partitions) {
+      for (const prefix of prefixes) {
+        if (range) addRangeSpans(keys, partition, prefix, range, spans);
+        else spans.push(keys.rows(partition, prefix));
+      }
+    }
+    return spans;
+  }
+
+  filters(execution: Execution): readonly Filter[] {
+    const scansClustering = this.scans && this.restrictsClustering;
+    if (this.filtered.length === 0 && !scansClustering) return NO_FILTERS;
+    const filters = this.filtered.flatMap((restriction) => bindFilters(restriction, execution));
+    if (scansClustering) filters.push({ kind: 'clustering', spans: this.spans([new Slice()], execution) });
+    return filters;
+  }
+}
+
+/** The `=` and `IN` restrictions that cover a key from its first column without a gap. */
+function leadingEqualities(restrictions: readonly Restriction[]): (Equal | In)[] {
+  const leading = [];
+  let position = 0;
+  for (const restriction of restrictions) {
+    if (restriction.kind === 'range' || restriction.kind === 'contains' || positionOf(restriction) !== position) break;
+    leading.push(restriction);
+    position += restriction.columns.length;
+  }
+  return leading;
+}

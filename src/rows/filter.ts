@@ -1,0 +1,80 @@
+/** Conditions on live rows. They are plain data, so that an index or another node can take them over. */
+import { compareBytes } from '../base/slice.ts';
+import type { Column } from '../schema/table.ts';
+import type { CollectionType, DataType } from '../types/data-type.ts';
+import { comparatorOf, sortKeyOf } from '../types/order.ts';
+import { entriesOf, splitItems } from '../types/packing.ts';
+import { partitionLength, type Span } from './keys.ts';
+import type { LiveRow } from './read.ts';
+
+export type FilterOperator = '=' | '<' | '<=' | '>' | '>=';
+
+type ColumnFilter = { readonly column: Column } & (
+  | { readonly kind: 'compare'; readonly operator: FilterOperator; readonly value: Buffer }
+  | { readonly kind: 'in'; readonly values: readonly Buffer[] }
+  /** A collection has an element with this value, this key, or both. Only a map has keys. */
+  | { readonly kind: 'contains'; readonly type: CollectionType; readonly key?: Buffer; readonly value?: Buffer }
+);
+
+export type Filter =
+  | ColumnFilter
+  /** The row's key, without its partition, is in one of the spans. They are in order. */
+  | { readonly kind: 'clustering'; readonly spans: readonly Span[] };
+
+/** Says that a row matches, or else where a read in key order may look for one that does. */
+export type Judge = (row: LiveRow) => 'match' | 'continue' | 'skip-partition';
+
+const ORDER_TESTS: Record<FilterOperator, (order: number) => boolean> = {
+  '=': (order) => order === 0,
+  '<': (order) => order < 0,
+  '<=': (order) => order <= 0,
+  '>': (order) => order > 0,
+  '>=': (order) => order >= 0,
+};
+
+export function judgeOf(filter: Filter): Judge {
+  if (filter.kind === 'clustering') return clusteringJudge(filter.spans);
+  const { column } = filter;
+  const test = valueTest(filter);
+  const miss = column.kind === 'partition_key' || column.kind === 'static' ? 'skip-partition' : 'continue';
+  return (row) => {
+    const value = row.value(column);
+    return value !== null && test(value) ? 'match' : miss;
+  };
+}
+
+function valueTest(filter: ColumnFilter): (value: Buffer) => boolean {
+  if (filter.kind === 'compare') return comparesTo(filter.column.type, filter.operator, filter.value);
+  if (filter.kind === 'in') {
+    const sortKey = sortKeyOf(filter.column.type);
+    const wanted = new Set(filter.values.map(sortKey));
+    return (value) => wanted.has(sortKey(value));
+  }
+  const { type } = filter;
+  const hasValue = comparesTo(type.kind === 'map' ? type.value : type.element, '=', filter.value);
+  if (type.kind !== 'map') return (collection) => splitItems(type.kind, collection).some(hasValue);
+  const hasKey = comparesTo(type.key, '=', filter.key);
+  return (map) => entriesOf(splitItems('map', map)).some(({ path, value }) => hasKey(path) && hasValue(value));
+}
+
+/** Without an operand, every value passes. */
+function comparesTo(type: DataType, operator: FilterOperator, operand: Buffer | undefined): (value: Buffer) => boolean {
+  if (!operand) return () => true;
+  const compare = comparatorOf(type);
+  const test = ORDER_TESTS[operator];
+  return (value) => test(compare(value, operand));
+}
+
+function clusteringJudge(spans: readonly Span[]): Judge {
+  return ({ key }) => {
+    const start = key.start + partitionLength(key);
+    let low = 0;
+    for (let high = spans.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (compareBytes(key.view, start, key.end, spans[middle].to) < 0) high = middle;
+      else low = middle + 1;
+    }
+    if (low === spans.length) return 'skip-partition';
+    return compareBytes(key.view, start, key.end, spans[low].from) >= 0 ? 'match' : 'continue';
+  };
+}
