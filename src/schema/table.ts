@@ -89,7 +89,7 @@ export function withColumns(
   };
 }
 
-export function isKeyColumn(column: Column): boolean {
+export function isKeyColumn(column: Pick<Column, 'kind'>): boolean {
   return column.kind === 'partition_key' || column.kind === 'clustering';
 }
 

@@ -1,8 +1,9 @@
 /** The keyspaces in which a node describes itself. Nothing is built until a statement asks for it. */
+import type { Eventually } from '../base/eventually.ts';
 import type { Coordinator } from '../cluster/coordinator.ts';
 import type { Env } from '../env/env.ts';
 import type { SystemKeyspaces } from '../query/api.ts';
-import type { ReadCommand, RowSink } from '../rows/read.ts';
+import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import { byName, type Keyspace, type Replication } from '../schema/schema.ts';
 import { type Endpoint, nodeTables } from './node-tables.ts';
 import { type Catalogue, schemaTables, virtualSchemaTables } from './schema-tables.ts';
@@ -40,13 +41,17 @@ class LazySystem implements System {
     return (this.declared ??= this.declare());
   }
 
-  read(command: ReadCommand, sink: RowSink): ReturnType<SystemKeyspaces['read']> {
+  endpoint(): Endpoint {
+    return this.services.endpoint();
+  }
+
+  read(command: ReadCommand, sink: RowSink): Eventually<ReadStats> {
     return this.tablesById.get(command.table.id)!.read(command, sink);
   }
 
   private declare(): ReadonlyMap<string, Keyspace> {
     const { coordinator } = this.services;
-    const endpoint = () => this.services.endpoint();
+    const endpoint = () => this.endpoint();
     const version = () => coordinator.schema;
     const catalogue = (virtual: boolean): Catalogue => ({
       version,

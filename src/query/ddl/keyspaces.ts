@@ -1,0 +1,82 @@
+/** `CREATE`, `ALTER` and `DROP KEYSPACE`. */
+import { isDeepStrictEqual } from 'node:util';
+import { AlreadyExistsError, InvalidRequestError } from '../../base/errors.ts';
+import type { AlterKeyspace, CreateKeyspace, DropKeyspace } from '../../cql/ast.ts';
+import { factorsOf, parseReplication, totalReplicas } from '../../schema/replication.ts';
+import type { Keyspace, Replication } from '../../schema/schema.ts';
+import { checkKnown, readBoolean, readMap, type Setting, type Settings } from '../../schema/setting.ts';
+import type { PlanContext } from '../context.ts';
+import { type Apply, existing } from './change.ts';
+
+const PROPERTIES = ['durable_writes', 'replication'];
+
+export function createKeyspace(
+  { keyspace: name, ifNotExists, properties }: CreateKeyspace,
+  context: PlanContext,
+): Apply {
+  return (keyspace, warn) => {
+    checkKnown(properties, PROPERTIES);
+    const setting = properties.get('replication');
+    if (setting === undefined) throw new InvalidRequestError("Missing mandatory option 'replication'");
+    if (keyspace || context.isSystem(name)) {
+      if (ifNotExists) return keyspace;
+      throw new AlreadyExistsError(`Cannot add existing keyspace "${name}"`, name);
+    }
+    const durableWrites = durability(properties, true);
+    const replication = replicationOf(setting, name, undefined, context);
+    shortages(replication, name).forEach(warn);
+    return { name, replication, durableWrites, tables: new Map(), types: new Map() };
+  };
+}
+
+export function alterKeyspace({ keyspace: name, ifExists, properties }: AlterKeyspace, context: PlanContext): Apply {
+  return (keyspace, warn) => {
+    checkKnown(properties, PROPERTIES);
+    if (!keyspace && ifExists) return undefined;
+    const before = existing(keyspace, name);
+    const setting = properties.get('replication');
+    const durableWrites = durability(properties, before.durableWrites);
+    const replication = setting === undefined ? before.replication : replicationOf(setting, name, before, context);
+    shortages(replication, name).forEach(warn);
+    if (totalReplicas(replication) > totalReplicas(before.replication)) {
+      warn('When increasing replication factor you need to run a full (-full) repair to distribute the data.');
+    }
+    const same = durableWrites === before.durableWrites && isDeepStrictEqual(replication, before.replication);
+    return same ? before : { ...before, replication, durableWrites };
+  };
+}
+
+export function dropKeyspace({ keyspace: name, ifExists }: DropKeyspace): Apply {
+  return (keyspace) => {
+    if (!ifExists) existing(keyspace, name);
+    return undefined;
+  };
+}
+
+function durability(properties: Settings, otherwise: boolean): boolean {
+  const setting = properties.get('durable_writes');
+  return setting === undefined ? otherwise : readBoolean(setting, 'durable_writes');
+}
+
+function replicationOf(
+  setting: Setting,
+  name: string,
+  before: Keyspace | undefined,
+  context: PlanContext,
+): Replication {
+  return parseReplication(readMap(setting, 'replication'), {
+    keyspace: name,
+    datacenters: [context.coordinator.identity.datacenter],
+    previous: before?.replication,
+  });
+}
+
+/** Warnings for the factors that one node cannot meet. */
+function shortages(replication: Replication, keyspace: string): string[] {
+  return [...factorsOf(replication)]
+    .filter(([, factor]) => factor > 1)
+    .map(([datacenter, factor]) => {
+      const place = replication.strategy === 'NetworkTopologyStrategy' ? ` for datacenter ${datacenter}` : '';
+      return `Your replication factor ${factor} for keyspace ${keyspace} is higher than the number of nodes 1${place}`;
+    });
+}

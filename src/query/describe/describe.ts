@@ -1,0 +1,78 @@
+/** Plans `DESCRIBE`. A page is an offset into the elements of one schema version. */
+import { InvalidRequestError } from '../../base/errors.ts';
+import { Writer } from '../../base/writer.ts';
+import type { Describe, DescribeSubject } from '../../cql/ast.ts';
+import { totalReplicas } from '../../schema/replication.ts';
+import type { DataType } from '../../types/data-type.ts';
+import { quoteIdentifier } from '../../types/identifier.ts';
+import { encodeValue } from '../../types/native.ts';
+import { writePart } from '../../types/packing.ts';
+import { listOf, mapOf, TEXT } from '../../types/types.ts';
+import type { ColumnSpec, RowsResult } from '../api.ts';
+import type { Plan, PlanContext } from '../context.ts';
+import { elementsOf, keyspaceNamed } from './elements.ts';
+
+const LISTINGS: readonly DescribeSubject['kind'][] = ['keyspaces', 'tables', 'types', 'functions', 'aggregates'];
+
+export function planDescribe({ subject, withInternals }: Describe, context: PlanContext): Plan {
+  if (subject.kind === 'cluster') return planCluster(context);
+  const listing = LISTINGS.includes(subject.kind);
+  const columns = ['keyspace_name', 'type', 'name', ...(listing ? [] : ['create_statement'])].map((name) => spec(name));
+  return {
+    columns,
+    execute({ options: { pageSize, pagingState } }) {
+      const { version } = context.coordinator.schema;
+      const start = pagingState ? offsetOf(pagingState, version) : 0;
+      const elements = elementsOf(subject, context);
+      const end = pageSize > 0 ? start + pageSize : Infinity;
+      const rows = elements.slice(start, end).map((element) => {
+        const names = [quoteIdentifier(element.keyspace), element.type, quoteIdentifier(element.name)];
+        return listing ? names : [...names, element.statement(withInternals)];
+      });
+      return rowsResult(columns, rows, end < elements.length ? Buffer.from(`${version}/${end}`) : undefined);
+    },
+  };
+}
+
+function offsetOf(pagingState: Buffer, currentVersion: string): number {
+  const match = /^([\w-]+)\/(\d{1,9})$/.exec(pagingState.toString());
+  if (!match) throw new InvalidRequestError('Invalid paging state.');
+  if (match[1] === currentVersion) return Number(match[2]);
+  throw new InvalidRequestError(
+    'The schema has changed since the previous page of the DESCRIBE statement result. Please retry the DESCRIBE statement.',
+  );
+}
+
+/** Within a user keyspace, it also says who holds each token range. */
+function planCluster(context: PlanContext): Plan {
+  const ownership = context.keyspace !== undefined && !context.isSystem(context.keyspace);
+  const columns = [spec('cluster'), spec('partitioner'), spec('snitch')];
+  if (ownership) columns.push(spec('range_ownership', mapOf(TEXT, listOf(TEXT), true)));
+  return {
+    columns,
+    execute() {
+      const { clusterName, tokens } = context.coordinator.identity;
+      const row: unknown[] = [clusterName, 'Murmur3Partitioner', 'SimpleSnitch'];
+      if (ownership) {
+        const replicas = totalReplicas(keyspaceNamed(undefined, context).replication) > 0 ? [addressOf(context)] : [];
+        row.push(tokens.map((token) => [String(token), replicas]));
+      }
+      return rowsResult(columns, [row]);
+    },
+  };
+}
+
+function addressOf({ system }: PlanContext): string {
+  const { address, port } = system.endpoint();
+  return `/${address.includes(':') ? `[${address}]` : address}:${port}`;
+}
+
+function spec(name: string, type: DataType = TEXT): ColumnSpec {
+  return { keyspace: 'system', table: 'describe', name, type };
+}
+
+function rowsResult(columns: readonly ColumnSpec[], rows: readonly unknown[][], pagingState?: Buffer): RowsResult {
+  const out = new Writer();
+  for (const row of rows) row.forEach((value, i) => writePart(encodeValue(columns[i].type, value), out));
+  return { kind: 'rows', columns, rowCount: rows.length, rows: out.cut(), pagingState };
+}
