@@ -1,11 +1,13 @@
 /** Parses identifiers, and the names of keyspaces, tables, functions and types. */
+import { RESERVED_WORDS } from '../types/identifier.ts';
+import { NATIVE_TYPES } from '../types/types.ts';
 import type { QualifiedName, TypeName } from './ast.ts';
 import { type Cursor, is } from './cursor.ts';
-import { COLUMN_ONLY, NATIVE_TYPES, RESERVED, RESERVED_TYPE_NAMES } from './keywords.ts';
+import { COLUMN_ONLY, RESERVED_TYPE_NAMES } from './keywords.ts';
 import type { Token } from './lexer.ts';
 
 export function isIdentifier({ type, text }: Token): boolean {
-  return type === 'word' ? !RESERVED.has(text) : type === 'quoted' && text !== '';
+  return type === 'word' ? !RESERVED_WORDS.has(text) : type === 'quoted' && text !== '';
 }
 
 export function identifier(cursor: Cursor): string {

@@ -1,8 +1,9 @@
 /** Parses what follows WITH in a schema change. */
+import { NATIVE_TYPES } from '../types/types.ts';
 import type { Properties, TableSettings, Term } from './ast.ts';
 import { type Cursor, is } from './cursor.ts';
 import { acceptConstant, pair, term } from './expressions.ts';
-import { COLUMN_ONLY, NATIVE_TYPES, UNRESERVED } from './keywords.ts';
+import { COLUMN_ONLY, UNRESERVED } from './keywords.ts';
 import { identifier } from './names.ts';
 
 type PropertyMap = Map<string, string | ReadonlyMap<string, string>>;

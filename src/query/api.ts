@@ -4,6 +4,7 @@ import type { Eventually } from '../base/eventually.ts';
 import type { Int64 } from '../base/int64.ts';
 import type { Slice } from '../base/slice.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
+import type { SchemaChange } from '../schema/changes.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import type { DataType } from '../types/data-type.ts';
 
@@ -37,13 +38,7 @@ export interface QueryOptions {
   readonly trace: Trace | undefined;
 }
 
-export interface SchemaChange {
-  readonly change: 'CREATED' | 'UPDATED' | 'DROPPED';
-  readonly target: 'KEYSPACE' | 'TABLE' | 'TYPE';
-  readonly keyspace: string;
-  /** Empty for a keyspace. */
-  readonly name: string;
-}
+export type { SchemaChange };
 
 export interface RowsResult {
   readonly kind: 'rows';
@@ -93,5 +88,7 @@ export interface Engine {
 /** The read-only keyspaces in which a node describes itself. */
 export interface SystemKeyspaces {
   readonly keyspaces: ReadonlyMap<string, Keyspace>;
+  /** Where clients reach this node. */
+  endpoint(): { readonly address: string; readonly port: number };
   read(command: ReadCommand, sink: RowSink): Eventually<ReadStats>;
 }

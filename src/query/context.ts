@@ -6,13 +6,16 @@ import type { Marker, QualifiedName } from '../cql/ast.ts';
 import type { Env } from '../env/env.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import type { Column, Table } from '../schema/table.ts';
+import { quoteIdentifier } from '../types/identifier.ts';
 import type { BoundValue, ColumnSpec, QueryOptions, Result, SystemKeyspaces } from './api.ts';
+import type { WriterPool } from './select/writer-pool.ts';
 
 /** The parts of a node that statements work on. */
 export interface Services {
   readonly coordinator: Coordinator;
   readonly system: SystemKeyspaces;
   readonly env: Env;
+  readonly writers: WriterPool;
 }
 
 export interface Execution {
@@ -34,6 +37,7 @@ export class PlanContext implements Services {
   readonly coordinator: Coordinator;
   readonly system: SystemKeyspaces;
   readonly env: Env;
+  readonly writers: WriterPool;
   /** By marker. */
   readonly variables: ColumnSpec[] = [];
   /** The tables that were looked up. The plan holds only while they and their keyspaces' types stay the same. */
@@ -49,6 +53,7 @@ export class PlanContext implements Services {
     this.coordinator = services.coordinator;
     this.system = services.system;
     this.env = services.env;
+    this.writers = services.writers;
   }
 
   /** Declares what a marker stands for, and returns its place in `Execution.values`. Every marker must be declared. */
@@ -91,10 +96,11 @@ export class PlanContext implements Services {
 }
 
 export function columnOf(table: Table, name: string): Column {
-  const column = table.columns.find((candidate) => candidate.name === name);
+  const column = table.columnsByName.get(name);
   if (!column) {
-    const shown = /^[a-z][a-z0-9_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
-    throw new InvalidRequestError(`Undefined column name ${shown} in table ${table.keyspace}.${table.name}`);
+    throw new InvalidRequestError(
+      `Undefined column name ${quoteIdentifier(name)} in table ${table.keyspace}.${table.name}`,
+    );
   }
   return column;
 }

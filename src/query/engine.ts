@@ -1,0 +1,76 @@
+/** Plans statements, and keeps those that will run again. */
+import { createHash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { InvalidRequestError, UnpreparedError } from '../base/errors.ts';
+import { nowSeconds } from '../env/clock.ts';
+import type { BatchItem, Engine, QueryOptions } from './api.ts';
+import type { Services } from './context.ts';
+import { WriterPool } from './select/writer-pool.ts';
+import { PlannedStatement } from './statement.ts';
+import { runBatch } from './write/batch.ts';
+import { ModificationPlan } from './write/modification.ts';
+import type { Step } from './write/step.ts';
+
+const MIB = 1024 * 1024;
+const PREPARED_BYTES = 64 * MIB;
+const UNPREPARED_BYTES = 4 * MIB;
+const ID_BYTES = 16;
+
+export function createEngine(node: Omit<Services, 'writers'>): Engine {
+  const services: Services = { ...node, writers: new WriterPool() };
+  const prepared = statementCache(PREPARED_BYTES);
+  // Only those with markers: a text with its values spelled out seldom comes twice.
+  const unprepared = statementCache(UNPREPARED_BYTES);
+
+  return {
+    plan(text, keyspace) {
+      const known = unprepared.size > 0 ? unprepared.get(text) : undefined;
+      if (known?.isCurrent() && (known.keyspace === undefined || known.keyspace === keyspace)) return known;
+      const statement = new PlannedStatement(text, keyspace, services);
+      if (statement.variables.length > 0) unprepared.set(text, statement);
+      return statement;
+    },
+
+    prepare(text, keyspace) {
+      const statement = new PlannedStatement(text, keyspace, services);
+      if (estimateBytes(statement) > PREPARED_BYTES) {
+        throw new InvalidRequestError(
+          `Prepared statement of size ${estimateBytes(statement)} bytes is larger than allowed maximum of ${PREPARED_BYTES / MIB} MB: use markers for its values`,
+        );
+      }
+      // A driver checks that it gets the same id again, perhaps on a connection that uses another keyspace by then.
+      const hash = createHash('sha256').update(`${statement.keyspace ?? ''}\0${text}`);
+      const id = hash.digest().subarray(0, ID_BYTES);
+      prepared.set(id.toString('latin1'), statement);
+      return { id, statement };
+    },
+
+    prepared(id) {
+      const statement = prepared.get(id.toString('latin1'));
+      if (!statement?.isCurrent()) throw new UnpreparedError(id);
+      return statement;
+    },
+
+    batch(kind, items, options) {
+      const now = options.nowSeconds ?? nowSeconds(services.env.clock);
+      const steps = items.map((item) => stepOf(item, options, now));
+      return runBatch(services.coordinator, kind, steps, { options, nowSeconds: now });
+    },
+  };
+}
+
+function statementCache(maxSize: number): LRUCache<string, PlannedStatement> {
+  return new LRUCache({ maxSize, sizeCalculation: estimateBytes });
+}
+
+/** Covers the text, the tree and plan that it gives, and the slab in which the plan builds keys. */
+function estimateBytes({ text, variables, columns }: PlannedStatement): number {
+  return 10 * 1024 + 32 * text.length + 256 * (variables.length + columns.length);
+}
+
+function stepOf({ statement, values }: BatchItem, options: QueryOptions, now: number): Step {
+  if (!(statement instanceof PlannedStatement && statement.plan instanceof ModificationPlan)) {
+    throw new InvalidRequestError('Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.');
+  }
+  return statement.plan.bind(statement.bind(values, options, now));
+}

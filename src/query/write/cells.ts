@@ -1,0 +1,73 @@
+/** Changes that need no read: to whole columns, and to the elements of sets, maps and user types. */
+import type { Coordinator } from '../../cluster/coordinator.ts';
+import type { Column } from '../../schema/table.ts';
+import type { DataType, Element } from '../../types/data-type.ts';
+import { EMPTY_VALUE } from '../../types/native.ts';
+import { entriesOf, splitFields, splitItems } from '../../types/packing.ts';
+import { SMALLINT } from '../../types/types.ts';
+import { UNSET } from '../api.ts';
+import type { PlannedTerm } from '../terms/expression.ts';
+import { listElements } from './lists.ts';
+import { type Change, required } from './operation.ts';
+
+export function setColumn(column: Column, term: PlannedTerm, coordinator: Coordinator): Change {
+  if (!column.type.multiCell) {
+    return (builder, execution) => {
+      const value = term.evaluate(execution);
+      if (value !== UNSET) builder.cell(column, value);
+    };
+  }
+  return putElements(column, term, coordinator, true);
+}
+
+export function deleteColumn(column: Column): Change {
+  return (builder, _execution, lists) => {
+    builder.cell(column, null);
+    lists?.delete(column);
+  };
+}
+
+/** Writes the elements of a whole value, beside the column's others or in their place. */
+export function putElements(column: Column, term: PlannedTerm, coordinator: Coordinator, replace: boolean): Change {
+  return (builder, execution) => {
+    const whole = term.evaluate(execution);
+    if (whole === UNSET) return;
+    if (replace) builder.clear(column);
+    if (whole === null) return;
+    for (const { path, value } of elementsOf(column.type, whole, coordinator)) builder.element(column, path, value);
+  };
+}
+
+/** Removes a set of members from a set, or of keys from a map. */
+export function removeElements(column: Column, paths: PlannedTerm): Change {
+  return (builder, execution) => {
+    const value = paths.evaluate(execution);
+    if (value === null || value === UNSET) return;
+    for (const path of splitItems('set', value)) builder.element(column, path, null);
+  };
+}
+
+/** Sets one element or, without `item`, deletes it. `pathName` is what an error calls its path. */
+export function changeElement(
+  column: Column,
+  path: PlannedTerm,
+  pathName: string,
+  item: PlannedTerm | undefined,
+): Change {
+  return (builder, execution) => {
+    const key = required(path.evaluate(execution), pathName);
+    const value = item ? item.evaluate(execution) : null;
+    if (value !== UNSET) builder.element(column, key, value);
+  };
+}
+
+export function fieldPath(position: number): Buffer {
+  return SMALLINT.encode(position);
+}
+
+function elementsOf(type: DataType, whole: Buffer, coordinator: Coordinator): Element[] {
+  if (type.kind === 'list') return listElements(whole, 'append', coordinator);
+  if (type.kind === 'set') return splitItems('set', whole).map((path) => ({ path, value: EMPTY_VALUE }));
+  if (type.kind === 'map') return entriesOf(splitItems('map', whole));
+  return splitFields(whole).flatMap((value, position) => (value ? { path: fieldPath(position), value } : []));
+}

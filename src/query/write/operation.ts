@@ -1,0 +1,28 @@
+/** One planned change to a column, and what it works on when it runs. */
+import { InvalidRequestError } from '../../base/errors.ts';
+import type { MutationBuilder } from '../../rows/mutation.ts';
+import type { Column } from '../../schema/table.ts';
+import type { Element } from '../../types/data-type.ts';
+import { type BoundValue, UNSET } from '../api.ts';
+import type { Execution } from '../context.ts';
+
+/** A row's lists as they were read. Operations keep them up to date, so each sees what the earlier ones did. */
+export type KnownLists = Map<Column, Element[]>;
+
+/** Writes to the row that `builder` is at. */
+export type Change = (builder: MutationBuilder, execution: Execution, lists: KnownLists | undefined) => void;
+
+export interface Operation {
+  readonly column: Column;
+  /** Whether it needs the list's present elements. */
+  readonly readsList: boolean;
+  readonly change: Change;
+}
+
+/** Refuses a null or unset value where it would have to name an element. */
+export function required(value: BoundValue, what: string): Buffer {
+  if (value === null || value === UNSET) {
+    throw new InvalidRequestError(`Invalid ${value === null ? 'null' : 'unset'} ${what}`);
+  }
+  return value;
+}

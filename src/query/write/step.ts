@@ -1,0 +1,98 @@
+/** One modification with its values: first it reads whatever it depends on, then it adds its changes to a mutation. */
+import type { Int64 } from '../../base/int64.ts';
+import type { Slice } from '../../base/slice.ts';
+import type { Coordinator } from '../../cluster/coordinator.ts';
+import type { Span } from '../../rows/keys.ts';
+import type { MutationBuilder } from '../../rows/mutation.ts';
+import type { Table } from '../../schema/table.ts';
+import type { Execution } from '../context.ts';
+import { checkCombinations } from '../where/key-values.ts';
+import type { Effect } from './effect.ts';
+import type { KnownLists, Operation } from './operation.ts';
+import { checkTimestamp } from './using.ts';
+
+export class Step {
+  readonly partitions: readonly Slice[];
+  private readonly clusterings: readonly Buffer[][];
+  /** For each row in turn, once they are read. */
+  private lists: KnownLists[] | undefined = undefined;
+
+  constructor(
+    private readonly effect: Effect,
+    private readonly execution: Execution,
+    private readonly timestamp: Int64 | undefined,
+    private readonly ttl: number,
+  ) {
+    this.partitions = effect.where.partitions(execution);
+    this.clusterings = effect.kind === 'delete-spans' ? [] : effect.where.prefixes(execution);
+    checkCombinations(this.partitions.length * this.clusterings.length);
+  }
+
+  get table(): Table {
+    return this.effect.where.table;
+  }
+
+  get needsRead(): boolean {
+    return this.effect.readsLists;
+  }
+
+  async read(coordinator: Coordinator): Promise<void> {
+    const { regular, statics, where } = this.effect;
+    this.lists = [];
+    for (const partition of this.partitions) {
+      for (const clustering of this.clusterings) {
+        const lists: KnownLists = new Map();
+        await this.readLists(coordinator, regular, where.keys.rows(partition, clustering), lists);
+        await this.readLists(coordinator, statics, where.keys.under(partition), lists);
+        this.lists.push(lists);
+      }
+    }
+  }
+
+  build(builder: MutationBuilder, defaultTimestamp: Int64): void {
+    const { effect, execution } = this;
+    const { kind, where } = effect;
+    const timestamp = this.timestamp ?? defaultTimestamp;
+    checkTimestamp(timestamp);
+    builder.using(where.table, timestamp, this.ttl);
+    if (kind === 'delete-spans') {
+      for (const span of where.spans(this.partitions, execution)) builder.deleteSpan(span);
+      return;
+    }
+    let row = 0;
+    for (const partition of this.partitions) {
+      for (const clustering of this.clusterings) {
+        const lists = this.lists?.[row++];
+        if (where.namesRows) {
+          builder.row(partition, clustering);
+          if (kind === 'insert') builder.marker();
+          else if (kind === 'delete-rows') builder.deleteRow();
+          for (const operation of effect.regular) operation.change(builder, execution, lists);
+        }
+        if (effect.statics.length > 0) {
+          builder.row(partition, 'static');
+          for (const operation of effect.statics) operation.change(builder, execution, lists);
+        }
+      }
+    }
+  }
+
+  /** Takes from the span's first row the lists that the operations need. */
+  private async readLists(
+    coordinator: Coordinator,
+    operations: readonly Operation[],
+    span: Span,
+    lists: KnownLists,
+  ): Promise<void> {
+    const columns = operations.filter((operation) => operation.readsList).map((operation) => operation.column);
+    if (columns.length === 0) return;
+    for (const column of columns) lists.set(column, []);
+    const { nowSeconds, options } = this.execution;
+    await coordinator.read({ table: this.table, spans: [span], reversed: false, nowSeconds }, options.consistency, {
+      accept(row) {
+        for (const column of columns) lists.set(column, [...row.elements(column)]);
+        return 'stop';
+      },
+    });
+  }
+}
