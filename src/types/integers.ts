@@ -59,7 +59,7 @@ function narrow(size: number, noun: string, expected: string) {
   return { ...integerForms(size, noun, expected, encode), decode, format: (value: Buffer) => String(decode(value)) };
 }
 
-export const TINYINT: NativeType<number> = nativeType({
+export const TINYINT = nativeType<number>({
   cql: 'tinyint',
   protocolId: 0x14,
   javaClass: 'ByteType',
@@ -67,7 +67,7 @@ export const TINYINT: NativeType<number> = nativeType({
   ...narrow(1, 'byte', 'a byte value'),
 });
 
-export const SMALLINT: NativeType<number> = nativeType({
+export const SMALLINT = nativeType<number>({
   cql: 'smallint',
   protocolId: 0x13,
   javaClass: 'ShortType',
@@ -75,7 +75,7 @@ export const SMALLINT: NativeType<number> = nativeType({
   ...narrow(2, 'short', 'a short value'),
 });
 
-export const INT: NativeType<number> = nativeType({
+export const INT = nativeType<number>({
   cql: 'int',
   protocolId: 0x09,
   javaClass: 'Int32Type',

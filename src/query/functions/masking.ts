@@ -1,0 +1,98 @@
+/** The `mask_*` functions, which hide all or part of a value. */
+import { createHash } from 'node:crypto';
+import { InvalidRequestError } from '../../base/errors.ts';
+import type { DataType, NativeName } from '../../types/data-type.ts';
+import { packFields, packItems } from '../../types/packing.ts';
+import { ASCII, BLOB, INT, isCollection, subtypesOf, TEXT } from '../../types/types.ts';
+import { packVector } from '../../types/vector.ts';
+import type { Call, Definitions, ScalarFunction } from './function.ts';
+import { GenericCall } from './generic.ts';
+import { leastTimeuuid } from './time.ts';
+
+/** As literals; any other native type's is `0`. */
+const DEFAULT_MASKS: Partial<Record<NativeName, string>> = {
+  ascii: '****',
+  text: '****',
+  blob: '',
+  boolean: 'false',
+  date: '1970-01-01',
+  duration: '0s',
+  uuid: '00000000-0000-0000-0000-000000000000',
+};
+
+/** Java's names for digests, other than by case and hyphens. */
+const DIGESTS = /^(?:MD5|SHA-?1?|SHA-?(?:224|256|384|512)|SHA-512\/(?:224|256)|SHA3-(?:224|256|384|512))$/i;
+
+function defaultMask(type: DataType): Buffer {
+  if (type.cql === 'timeuuid') return leastTimeuuid(0n);
+  if (type.kind === 'native') return type.parse(DEFAULT_MASKS[type.cql] ?? '0');
+  if (isCollection(type)) return packItems(type.kind, []);
+  if (type.kind === 'vector') return packVector(type, Array<Buffer>(type.dimension).fill(defaultMask(type.element)));
+  return packFields(subtypesOf(type).map(defaultMask));
+}
+
+/** A function that returns the type of its first argument. */
+function masking(
+  call: Call,
+  parameters: readonly string[],
+  runFor: (type: DataType) => ScalarFunction['run'],
+): ScalarFunction {
+  const type = new GenericCall(call, parameters).typeOf(0, call.receiver);
+  return { kind: 'scalar', parameters: parameters.map(() => type), returns: type, run: runFor(type) };
+}
+
+function partial(call: Call, inner: boolean): ScalarFunction {
+  const generic = new GenericCall(call, ['[text|varchar|ascii]', 'int', 'int', '[text]'], 1);
+  const allowed = [[TEXT, ASCII], [INT], [INT], [TEXT]];
+  const [returns] = call.args.map((_, i) => generic.oneOf(i, allowed[i]));
+  return {
+    kind: 'scalar',
+    parameters: [returns, INT, INT, TEXT].slice(0, call.args.length),
+    returns,
+    run([value, first, last, paddingValue]) {
+      const padding = paddingValue?.toString() ?? '*';
+      if (padding.length !== 1) {
+        throw new InvalidRequestError(
+          `The padding argument for function system.${call.name} should be single-character, but '${padding}' has ${padding.length} characters.`,
+        );
+      }
+      if (value === null) return null;
+      const units = value.toString().split('');
+      const [head, tail] = [first, last].map((count) => (count?.length ? INT.decode(count) : 0));
+      const masked = units
+        .map((unit, i) => ((i >= head && i < units.length - tail) === inner ? padding : unit))
+        .join('');
+      return (returns === ASCII ? ASCII : TEXT).parse(masked);
+    },
+  };
+}
+
+function hash(call: Call): ScalarFunction {
+  const generic = new GenericCall(call, ['any', '[text]'], 1);
+  const parameters = [generic.typeOf(0), TEXT].slice(0, call.args.length);
+  if (parameters.length > 1) generic.oneOf(1, [TEXT]);
+  return {
+    kind: 'scalar',
+    parameters,
+    returns: BLOB,
+    run([value, name]) {
+      const algorithm = name?.toString() ?? 'SHA-256';
+      if (!DIGESTS.test(algorithm)) throw new InvalidRequestError(`Hash algorithm not found: ${algorithm}`);
+      return (
+        value &&
+        createHash(algorithm.replace(/^SHA-?$/i, 'SHA1'))
+          .update(value)
+          .digest()
+      );
+    },
+  };
+}
+
+export const MASKING_FUNCTIONS: Definitions = {
+  mask_null: (call) => masking(call, ['any'], () => () => null),
+  mask_default: (call) => masking(call, ['any'], (type) => () => defaultMask(type)),
+  mask_replace: (call) => masking(call, ['any', 'any'], () => (args) => args[1]),
+  mask_inner: (call) => partial(call, true),
+  mask_outer: (call) => partial(call, false),
+  mask_hash: hash,
+};
