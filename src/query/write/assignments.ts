@@ -2,12 +2,13 @@
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Assignment, Target, Term } from '../../cql/ast.ts';
 import { type Column, isKeyColumn, type Table } from '../../schema/table.ts';
-import type { CollectionType, DataType, MapType, UserType } from '../../types/data-type.ts';
+import type { CollectionType, MapType, UserType } from '../../types/data-type.ts';
 import { INT, isCollection, setOf } from '../../types/types.ts';
+import type { ColumnSpec } from '../api.ts';
 import { columnOf, type PlanContext, specOf } from '../context.ts';
 import { constantTerm, type PlannedTerm } from '../terms/expression.ts';
-import { planTerm } from '../terms/term.ts';
-import { termText } from '../terms/text.ts';
+import { fieldSpec, keySpec, partSpec, valueSpec } from '../terms/receivers.ts';
+import { planTerm, termText } from '../terms/term.ts';
 import { changeElement, deleteColumn, fieldPath, putElements, removeElements, setColumn } from './cells.ts';
 import { changeAtIndex, extendList, removeFromList } from './lists.ts';
 import type { Change, Operation } from './operation.ts';
@@ -42,18 +43,18 @@ export class OperationPlanner {
     const { target, operation, value } = assignment;
     const { name, type } = column;
     const { coordinator } = this.context;
+    const whole = specOf(this.table, column);
     const refuse = (what: string): Error =>
-      new InvalidRequestError(`Invalid operation (${assignmentText(assignment)}) for ${what} column ${name}`);
+      new InvalidRequestError(`Invalid operation (${this.text(assignment, whole)}) for ${what} column ${name}`);
 
     if (target.kind === 'field') {
       if (type.kind !== 'udt') throw refuse('non-UDT');
       if (type.frozen) throw refuse('frozen UDT');
       return this.field(column, type, target.field, value);
     }
-    if (target.kind === 'column' && operation === 'set')
-      return setColumn(column, this.term(value, name, type), coordinator);
+    if (target.kind === 'column' && operation === 'set') return setColumn(column, this.term(value, whole), coordinator);
     if (operation === 'prepend') {
-      const items = this.term(value, name, type);
+      const items = this.term(value, whole);
       if (type.kind !== 'list') throw refuse('non list');
       if (type.frozen) throw refuse('frozen list');
       return extendList(column, items, 'prepend', coordinator);
@@ -68,10 +69,10 @@ export class OperationPlanner {
       return this.element(column, type, target.key, value);
     }
     if (type.kind === 'list') {
-      const items = this.term(value, name, type);
+      const items = this.term(value, whole);
       return operation === 'add' ? extendList(column, items, 'append', coordinator) : removeFromList(column, items);
     }
-    const operand = type.kind === 'set' ? this.term(value, name, type) : this.mapOperand(name, type, assignment);
+    const operand = type.kind === 'set' ? this.term(value, whole) : this.mapOperand(whole, type, assignment);
     return operation === 'add' ? putElements(column, operand, coordinator, false) : removeElements(column, operand);
   }
 
@@ -91,42 +92,45 @@ export class OperationPlanner {
 
   /** Without a value, deletes. */
   private element(column: Column, type: CollectionType, key: Term, value: Term | undefined): Change {
-    const part = (term: Term, role: string, partType: DataType) => this.term(term, `${role}(${column.name})`, partType);
-    if (type.kind === 'list')
-      return changeAtIndex(column, part(key, 'idx', INT), value && part(value, 'value', type.element));
-    if (type.kind === 'set') return changeElement(column, part(key, 'value', type.element), 'set element', undefined);
-    return changeElement(column, part(key, 'key', type.key), 'map key', value && part(value, 'value', type.value));
+    const whole = specOf(this.table, column);
+    if (type.kind === 'set')
+      return changeElement(column, this.term(key, valueSpec(whole, type)), 'set element', undefined);
+    const place = this.term(
+      key,
+      type.kind === 'map' ? keySpec(whole, type) : partSpec(whole, `idx(${whole.name})`, INT),
+    );
+    const item = value && this.term(value, valueSpec(whole, type));
+    return type.kind === 'map' ? changeElement(column, place, 'map key', item) : changeAtIndex(column, place, item);
   }
 
   /** Without a value, deletes. */
   private field(column: Column, type: UserType, field: string, value: Term | undefined): Change {
     const position = type.fields.findIndex(({ name }) => name === field);
     if (position < 0) throw new InvalidRequestError(`UDT column ${column.name} does not have a field named ${field}`);
-    const path = fieldPath(position);
-    const item = value && this.term(value, `${column.name}.${field}`, type.fields[position].type);
-    return changeElement(column, constantTerm(path), 'field', item);
+    const item = value && this.term(value, fieldSpec(specOf(this.table, column), type.fields[position]));
+    return changeElement(column, constantTerm(fieldPath(position)), 'field', item);
   }
 
-  private mapOperand(name: string, type: MapType, { operation, value }: Assignment): PlannedTerm {
+  private mapOperand(whole: ColumnSpec, type: MapType, { operation, value }: Assignment): PlannedTerm {
     try {
-      return this.term(value, name, operation === 'add' ? type : setOf(type.key, true));
+      return this.term(value, operation === 'add' ? whole : { ...whole, type: setOf(type.key, true) });
     } catch (error) {
       if (!(error instanceof InvalidRequestError)) throw error;
       const rule = operation === 'add' ? 'addition has to be a map' : 'substraction has to be a set';
-      throw new InvalidRequestError(`Value for a map ${rule}, but was: '${termText(value)}'`);
+      throw new InvalidRequestError(`Value for a map ${rule}, but was: '${termText(value, whole, this.context)}'`);
     }
   }
 
-  private term(term: Term, name: string, type: DataType): PlannedTerm {
-    return planTerm(term, specOf(this.table, { name, type }), this.context);
+  private term(term: Term, receiver: ColumnSpec): PlannedTerm {
+    return planTerm(term, receiver, this.context);
   }
-}
 
-function assignmentText({ target, operation, value }: Assignment): string {
-  const { column } = target;
-  const text = termText(value);
-  if (target.kind === 'element') return `${column}[${termText(target.key)}] = ${text}`;
-  if (target.kind === 'field') return `${column}.${target.field} = ${text}`;
-  if (operation === 'prepend') return `${column} = ${text} + ${column}`;
-  return `${column} = ${column} ${operation === 'add' ? '+' : '-'} ${text}`;
+  private text({ target, operation, value }: Assignment, whole: ColumnSpec): string {
+    const { name } = whole;
+    const text = termText(value, whole, this.context);
+    if (target.kind === 'element') return `${name}[${termText(target.key, whole, this.context)}] = ${text}`;
+    if (target.kind === 'field') return `${name}.${target.field} = ${text}`;
+    if (operation === 'prepend') return `${name} = ${text} + ${name}`;
+    return `${name} = ${name} ${operation === 'add' ? '+' : '-'} ${text}`;
+  }
 }

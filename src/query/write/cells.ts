@@ -3,7 +3,7 @@ import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Column } from '../../schema/table.ts';
 import type { DataType, Element } from '../../types/data-type.ts';
 import { EMPTY_VALUE } from '../../types/native.ts';
-import { entriesOf, splitFields, splitItems } from '../../types/packing.ts';
+import { entriesOf, packFields, splitFields, splitItems } from '../../types/packing.ts';
 import { SMALLINT } from '../../types/types.ts';
 import { UNSET } from '../api.ts';
 import type { PlannedTerm } from '../terms/expression.ts';
@@ -17,7 +17,15 @@ export function setColumn(column: Column, term: PlannedTerm, coordinator: Coordi
       if (value !== UNSET) builder.cell(column, value);
     };
   }
-  return putElements(column, term, coordinator, true);
+  return putElements(column, term.fields ? withoutUnset(term.fields) : term, coordinator, true);
+}
+
+/** A user type's literal whose unset fields are left out, as its null ones are. */
+function withoutUnset(fields: readonly PlannedTerm[]): PlannedTerm {
+  return {
+    evaluate: (execution) =>
+      packFields(fields.map((field) => field.evaluate(execution)).map((value) => (value === UNSET ? null : value))),
+  };
 }
 
 export function deleteColumn(column: Column): Change {
