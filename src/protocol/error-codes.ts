@@ -4,6 +4,7 @@ import {
   AlreadyExistsError,
   ConfigurationError,
   CqlSyntaxError,
+  FunctionFailureError,
   InvalidRequestError,
   messageOf,
   OverloadedError,
@@ -13,7 +14,7 @@ import {
   UnpreparedError,
 } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
-import { writeMessage, writeShortBytes, writeString } from './notation.ts';
+import { writeMessage, writeShortBytes, writeString, writeStringList } from './notation.ts';
 
 /** Also a `StorageError`: drivers show its message and try another node. */
 const SERVER_ERROR = 0x0000;
@@ -22,6 +23,7 @@ const CODES = [
   [ProtocolError, 0x000a],
   [UnavailableError, 0x1000],
   [OverloadedError, 0x1001],
+  [FunctionFailureError, 0x1400],
   [CqlSyntaxError, 0x2000],
   [UnauthorizedError, 0x2100],
   [InvalidRequestError, 0x2200],
@@ -30,13 +32,18 @@ const CODES = [
   [UnpreparedError, 0x2500],
 ] as const;
 
-export function writeError(error: unknown, out: Writer): void {
+export function writeError(error: unknown, version: number, out: Writer): void {
+  if (error instanceof FunctionFailureError && version < 4) error = new InvalidRequestError(error.message);
   out.i32(CODES.find(([kind]) => error instanceof kind)?.[1] ?? SERVER_ERROR);
   writeMessage(messageOf(error), out);
   if (error instanceof UnavailableError) {
     out.u16(CONSISTENCY_LEVELS.indexOf(error.consistency));
     out.i32(error.required);
     out.i32(error.alive);
+  } else if (error instanceof FunctionFailureError) {
+    writeString('system', out);
+    writeString(error.functionName, out);
+    writeStringList(error.argumentTypes, out);
   } else if (error instanceof AlreadyExistsError) {
     writeString(error.keyspace, out);
     writeString(error.table, out);

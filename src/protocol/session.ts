@@ -72,7 +72,7 @@ export class Session {
       const cause = error instanceof Error ? error.stack : String(error);
       this.services.env.log.error(`A request from ${this.client} failed unexpectedly: ${cause}`);
     }
-    writeError(error, request.answer(this.outbox, Opcode.ERROR));
+    writeError(error, this.link.version, request.answer(this.outbox, Opcode.ERROR));
     this.outbox.end();
   }
 

@@ -1,0 +1,11 @@
+/** `npm test`: every test that needs only Node. */
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['{src,test,bench}/**/*.test.ts'],
+    exclude: ['test/clients/**', '**/node_modules/**'],
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
