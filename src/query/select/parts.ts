@@ -105,7 +105,7 @@ function keyedPart(selector: Keyed, scope: PartScope): Part {
   const whole = partOf(selector.operand, scope);
   const type = keyedType(selector, whole);
   const spec = specOf(scope.table, { name: whole.text, type });
-  const receiver = type.kind === 'map' ? keySpec(spec) : valueSpec(spec);
+  const receiver = type.kind === 'map' ? keySpec(spec, type) : valueSpec(spec, type);
   const isSlice = selector.kind === 'slice';
   const bounds = isSlice ? [selector.from, selector.to] : [selector.key];
   const width = type.kind === 'map' ? 2 : 1;

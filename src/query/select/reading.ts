@@ -29,10 +29,7 @@ export class KeptRow implements Row {
     for (const column of columns) this.values.set(column, row.value(column));
     for (const column of timed) {
       if (column.type.multiCell) {
-        this.elementLists.set(
-          column,
-          row.elements(column).map(({ path, value, timestamp, expiresAt }) => ({ path, value, timestamp, expiresAt })),
-        );
+        this.elementLists.set(column, [...row.elements(column)]);
       } else {
         const cell = row.cell(column);
         this.cells.set(column, cell && { timestamp: cell.timestamp, expiresAt: cell.expiresAt });

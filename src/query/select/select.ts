@@ -24,7 +24,7 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
   const where = planWhere(ast.where, table, context, { statement: 'SELECT', onlyStatic, allowFiltering });
   const selected = items.map((plan) => plan());
 
-  if (distinct) checkDistinct(ast, columns, where);
+  if (distinct) checkDistinct(ast, [...selection.columns], where);
   const grouping = ast.groupBy.length > 0 ? planGrouping(ast.groupBy, where, context) : undefined;
   checkAggregation(ast, selection, grouping);
   const order = planOrder(ast.orderBy, where);

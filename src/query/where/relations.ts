@@ -137,7 +137,8 @@ function planContains(
   if (!isCollection(type) || (byKey && type.kind !== 'map')) {
     throw new InvalidRequestError(`Cannot use ${operator} on non-${byKey ? 'map' : 'collection'} column ${name}`);
   }
-  const term = planTerm(value, (byKey ? keySpec : valueSpec)(specOf(table, column)), context);
+  const spec = specOf(table, column);
+  const term = planTerm(value, byKey && type.kind === 'map' ? keySpec(spec, type) : valueSpec(spec, type), context);
   return containing(column, (execution) => {
     const wanted = filterValue(column, term.evaluate(execution));
     return { kind: 'contains', column, type, [byKey ? 'key' : 'value']: wanted };
@@ -155,8 +156,8 @@ function planEntry(relation: Extract<Relation, { kind: 'element' }>, table: Tabl
     throw new InvalidRequestError(`Map-entry equality predicates on frozen map column ${name} are not supported`);
   }
   if (relation.operator !== '=') throw new InvalidRequestError('Only EQ relations are supported on map entries');
-  const key = planTerm(relation.key, keySpec(specOf(table, column)), context);
-  const value = planTerm(relation.value, valueSpec(specOf(table, column)), context);
+  const key = planTerm(relation.key, keySpec(specOf(table, column), type), context);
+  const value = planTerm(relation.value, valueSpec(specOf(table, column), type), context);
   return containing(column, (execution) => ({
     kind: 'contains',
     column,
