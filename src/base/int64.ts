@@ -29,3 +29,8 @@ export function setInt64(view: DataView, at: number, value: Int64): void {
 export function predecessor(value: Int64): Int64 {
   return typeof value === 'number' && value > Number.MIN_SAFE_INTEGER ? value - 1 : toInt64(BigInt(value) - 1n);
 }
+
+/** Whether the integer that was rounded to `near` is certainly no greater than `value`. */
+export function isAtMost(near: number, value: Int64): boolean {
+  return typeof value === 'number' ? near <= value : near < Number(value);
+}

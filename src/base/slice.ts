@@ -47,22 +47,26 @@ export class Slice {
   }
 
   startsWith(prefix: Slice): boolean {
-    return this.length >= prefix.length && compareBytes(this.view, this.start, this.start + prefix.length, prefix) === 0;
+    return (
+      this.length >= prefix.length && compareBytes(this.view, this.start, this.start + prefix.length, prefix) === 0
+    );
   }
+}
+
+/** The offset of the first of `length` bytes in which two places differ, or `length`. */
+export function firstDifference(a: DataView, aStart: number, b: DataView, bStart: number, length: number): number {
+  let i = 0;
+  while (i + 4 <= length && a.getInt32(aStart + i, true) === b.getInt32(bStart + i, true)) i += 4;
+  while (i < length && a.getUint8(aStart + i) === b.getUint8(bStart + i)) i++;
+  return i;
 }
 
 /** Orders `view[start, end)` against `other` as unsigned bytes. */
 export function compareBytes(view: DataView, start: number, end: number, other: Slice): number {
-  const otherView = other.view;
-  const otherStart = other.start;
-  const shared = Math.min(end - start, other.end - otherStart);
-  let i = 0;
-  while (i + 4 <= shared && view.getInt32(start + i, true) === otherView.getInt32(otherStart + i, true)) i += 4;
-  for (; i < shared; i++) {
-    const order = view.getUint8(start + i) - otherView.getUint8(otherStart + i);
-    if (order !== 0) return order;
-  }
-  return end - start - (other.end - otherStart);
+  const excess = end - start - (other.end - other.start);
+  const shared = excess > 0 ? end - start - excess : end - start;
+  const i = firstDifference(view, start, other.view, other.start, shared);
+  return i === shared ? excess : view.getUint8(start + i) - other.view.getUint8(other.start + i);
 }
 
 export function compareSlices(a: Slice, b: Slice): number {

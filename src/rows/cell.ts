@@ -24,15 +24,36 @@ const EXPIRING = 2;
 const DELETED = 4;
 const LONG_LENGTH = 0xff;
 
+/** A deletion, as the cells beneath it see it: it shadows every timestamp up to its own. */
+export interface Floor {
+  readonly timestamp: Int64;
+  readonly stamp: number;
+}
+
+export const NO_FLOOR: Floor = { timestamp: NO_TIMESTAMP, stamp: 0 };
+
 /** The value is the slice itself. */
-export class Cell extends Slice {
+export class Cell extends Slice implements Floor {
   slot = 0;
   timestamp: Int64 = NO_TIMESTAMP;
   /** When the coordinator took the write, in microseconds. Clients choose timestamps, so only this tells its age. */
   stamp = 0;
+  /** Has no value. With an expiry, it is what compaction left of an expired cell. */
   deleted = false;
   ttl = 0;
   expiresAt = 0;
+  /** While a row is merged: the source that the cell came from. */
+  origin = 0;
+
+  /** A deletion or a cell with a TTL: sooner or later it hides older values and shows none. */
+  get mortal(): boolean {
+    return this.deleted || this.expiresAt !== 0;
+  }
+
+  /** When a mortal cell's grace begins, in microseconds. */
+  get deathStamp(): number {
+    return Math.max(this.stamp, this.expiresAt * 1e6);
+  }
 
   /** The first second in which the cell is dead. */
   get liveUntil(): number {
@@ -65,7 +86,7 @@ export class Cell extends Slice {
 
   /** Writes all but the value, which follows unless the cell is a deletion. */
   encodeHeader(out: Writer, versioned: boolean): void {
-    const expiring = !this.deleted && this.expiresAt !== 0;
+    const expiring = this.expiresAt !== 0;
     out.u16(this.slot);
     out.u8((versioned ? VERSIONED : 0) | (expiring ? EXPIRING : 0) | (this.deleted ? DELETED : 0));
     if (versioned) {
@@ -89,8 +110,14 @@ export class Cell extends Slice {
 /** Positive when `a` supersedes `b`; zero when a reader cannot tell them apart. */
 export function compareCells(a: Cell, b: Cell): number {
   if (a.timestamp !== b.timestamp) return a.timestamp > b.timestamp ? 1 : -1;
-  if (a.deleted || b.deleted) return a.deleted !== b.deleted ? (a.deleted ? 1 : -1) : a.stamp - b.stamp;
-  return a.expiresAt - b.expiresAt || b.ttl - a.ttl || compareSlices(a, b);
+  const tombstone = Number(a.deleted && a.expiresAt === 0) - Number(b.deleted && b.expiresAt === 0);
+  return (
+    tombstone ||
+    a.expiresAt - b.expiresAt ||
+    b.ttl - a.ttl ||
+    Number(a.deleted) - Number(b.deleted) ||
+    compareSlices(a, b)
+  );
 }
 
 export function writeSize(out: Writer, size: number): void {

@@ -9,7 +9,7 @@
  * No key continues with 0xff, so `key, 0xff` bounds everything that starts with `key`.
  */
 import { InvalidRequestError } from '../base/errors.ts';
-import { compareSlices, Slice } from '../base/slice.ts';
+import { compareSlices, firstDifference, Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Table } from '../schema/table.ts';
 import { writeToken } from './murmur3.ts';
@@ -169,6 +169,21 @@ export function partitionOf(key: Slice): Slice {
 /** Whether bytes from outside, such as a paging state, start with a whole partition key. */
 export function hasPartition(key: Slice): boolean {
   return key.length >= PARTITION_HEADER_BYTES && key.length >= partitionLength(key);
+}
+
+export function isWithinPartition({ from, to }: Span): boolean {
+  return hasPartition(from) && sharesPartition(from, to);
+}
+
+/** Whether `other` starts with the partition of `key`. */
+export function sharesPartition(key: Slice, other: Slice): boolean {
+  const length = partitionLength(key);
+  return other.length >= length && firstDifference(key.view, key.start, other.view, other.start, length) === length;
+}
+
+export function isStaticRow(key: Slice): boolean {
+  const length = partitionLength(key);
+  return key.length > length && key.view.getUint8(key.start + length) === STATIC_ROW;
 }
 
 export function isEmpty(span: Span): boolean {

@@ -4,19 +4,21 @@
  *
  *     for each change: kind (1), table number (4), entry
  *
- * A range deletion's entry has the start as its key, the end as its only name, and the deletion as its only cell.
+ * A range deletion's entry is a fragment.
  */
+import { InvalidRequestError } from '../base/errors.ts';
 import { type Int64, predecessor } from '../base/int64.ts';
 import type { Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
-import { Cell, FIRST_COLUMN, ROW_DELETION, ROW_MARKER, sizeBytes, writeSize } from './cell.ts';
-import { beginEntry, endEntry, endKey } from './entry.ts';
+import { Cell, FIRST_COLUMN, FOREVER, ROW_DELETION, ROW_MARKER, sizeBytes, writeSize } from './cell.ts';
+import { beginEntry, endEntry, endKey, Entry } from './entry.ts';
+import { writeFragment } from './fragment.ts';
 import { checkKeyLength, isEmpty, type Span, STATIC_ROW, writeClustering } from './keys.ts';
 
-export const POINT_CHANGE = 0;
-export const RANGE_CHANGE = 1;
-export const CHANGE_HEADER_BYTES = 5;
+const POINT_CHANGE = 0;
+const RANGE_CHANGE = 1;
+const CHANGE_HEADER_BYTES = 5;
 
 export interface Mutation {
   /** The tables that the changes' numbers stand for. */
@@ -24,8 +26,39 @@ export interface Mutation {
   readonly changes: Slice;
 }
 
+/** Walks encoded changes. */
+export class Changes {
+  readonly entry = new Entry();
+  private at = 0;
+  private following: number;
+
+  constructor(private readonly bytes: Slice) {
+    this.following = bytes.start;
+  }
+
+  next(): boolean {
+    this.at = this.following;
+    if (this.at >= this.bytes.end) return false;
+    this.following = this.entry.load(this.bytes.view, this.at + CHANGE_HEADER_BYTES).entryEnd;
+    return true;
+  }
+
+  get deletesSpan(): boolean {
+    return this.bytes.view.getUint8(this.at) === RANGE_CHANGE;
+  }
+
+  get tableNumber(): number {
+    return this.bytes.view.getInt32(this.at + 1);
+  }
+
+  set tableNumber(number: number) {
+    this.bytes.view.setInt32(this.at + 1, number);
+  }
+}
+
 const NO_VALUE = Buffer.alloc(0);
 const CLOSED = -1;
+const MAX_MUTATION_BYTES = 64 * 2 ** 20;
 
 /** Long-lived and reused: everything from `begin` to `finish` happens in one synchronous stretch. */
 export class MutationBuilder {
@@ -58,7 +91,6 @@ export class MutationBuilder {
     this.tableNumber = known >= 0 ? known : this.tables.push(table) - 1;
     this.timestamp = timestamp;
     this.header.ttl = ttl;
-    this.header.expiresAt = ttl === 0 ? 0 : this.nowSeconds + ttl;
   }
 
   /** Chooses the row that the following calls change. */
@@ -106,12 +138,7 @@ export class MutationBuilder {
   deleteSpan(span: Span): void {
     if (isEmpty(span)) return;
     this.beginChange(RANGE_CHANGE);
-    this.out.slice(span.from);
-    endKey(this.out, this.open);
-    writeSize(this.out, span.to.length);
-    this.out.slice(span.to);
-    this.writeCell(ROW_DELETION, null, this.timestamp);
-    this.close();
+    writeFragment(this.out, span, { timestamp: this.timestamp, stamp: this.header.stamp });
   }
 
   finish(): Mutation {
@@ -132,12 +159,12 @@ export class MutationBuilder {
     this.close();
     this.out.u8(kind);
     this.out.i32(this.tableNumber);
-    this.open = beginEntry(this.out);
-    this.versioned = false;
   }
 
   private beginRowKey(): void {
     this.beginChange(POINT_CHANGE);
+    this.open = beginEntry(this.out);
+    this.versioned = false;
     this.out.slice(this.partition!);
     if (this.clustering === 'static') this.out.u8(STATIC_ROW);
     else writeClustering(this.tables[this.tableNumber], this.clustering, this.out);
@@ -156,6 +183,7 @@ export class MutationBuilder {
     header.slot = slot;
     header.timestamp = timestamp;
     header.deleted = value === null;
+    header.expiresAt = value === null || header.ttl === 0 ? 0 : Math.min(this.nowSeconds + header.ttl, FOREVER - 1);
     header.encodeHeader(this.out, !repeatsVersion);
     this.versioned = true;
     if (value !== null) this.writeValue(value);
@@ -169,5 +197,8 @@ export class MutationBuilder {
   private close(): void {
     if (this.open !== CLOSED) endEntry(this.out, this.open);
     this.open = CLOSED;
+    if (this.out.length > MAX_MUTATION_BYTES) {
+      throw new InvalidRequestError(`A statement or batch may write at most ${MAX_MUTATION_BYTES / 2 ** 20} MiB`);
+    }
   }
 }

@@ -1,0 +1,106 @@
+/** A merged row with its collections' live elements, and the view of it that a read is given. */
+import { Slice } from '../base/slice.ts';
+import { Writer } from '../base/writer.ts';
+import type { Column, Table } from '../schema/table.ts';
+import type { Element } from '../types/data-type.ts';
+import { type Cell, FIRST_COLUMN, readSized } from './cell.ts';
+import { PARTITION_HEADER_BYTES, partitionLength } from './keys.ts';
+import { MergedEntry } from './merged-entry.ts';
+import type { LiveRow, Written } from './read.ts';
+
+const NULL_LENGTH = -1;
+const NO_ELEMENTS: readonly never[] = [];
+
+export class Row extends MergedEntry {
+  /** By slot. */
+  readonly elements = new Map<number, (Element & Written)[]>();
+
+  override reset(): void {
+    super.reset();
+    if (this.elements.size > 0) this.elements.clear();
+  }
+
+  /** Adds a live element, which follows those before it in path order. */
+  addElement(element: MergedEntry): void {
+    const { names } = element;
+    const cell = element.cells[0];
+    const path = new Slice();
+    for (let at = names.start; at < names.end;) at = readSized(names.view, at, path);
+    let list = this.elements.get(cell.slot);
+    if (list === undefined) this.elements.set(cell.slot, (list = []));
+    list.push({ path: path.toBuffer(), value: cell.toBuffer(), timestamp: cell.timestamp, expiresAt: cell.expiresAt });
+    // A row that only has elements has no entry of its own to take these from.
+    this.key.moveTo(element.key.view, element.key.start, element.key.start + element.rowKeyLength);
+    this.names.moveTo(names.view, names.start, names.end);
+  }
+}
+
+export class RowView implements LiveRow {
+  staticOnly = false;
+  startsPartition = false;
+  statics: Row | undefined = undefined;
+  nowSeconds = 0;
+  private readonly found = new Slice();
+  private readonly assembled = new Writer();
+
+  constructor(
+    private readonly table: Table,
+    private readonly row: Row,
+  ) {}
+
+  get key(): Slice {
+    return this.row.key;
+  }
+
+  write(column: Column, out: Writer): void {
+    const value = this.find(column);
+    if (value === undefined) {
+      out.i32(NULL_LENGTH);
+    } else {
+      out.i32(value.end - value.start);
+      out.slice(value);
+    }
+  }
+
+  value(column: Column): Buffer | null {
+    return this.find(column)?.toBuffer() ?? null;
+  }
+
+  cell(column: Column): Cell | undefined {
+    const cell = this.holderOf(column)?.get(FIRST_COLUMN + column.id);
+    return cell !== undefined && cell.liveUntil > this.nowSeconds ? cell : undefined;
+  }
+
+  elements(column: Column): readonly (Element & Written)[] {
+    return this.holderOf(column)?.elements.get(FIRST_COLUMN + column.id) ?? NO_ELEMENTS;
+  }
+
+  private holderOf(column: Column): Row | undefined {
+    return column.kind === 'static' ? this.statics : this.row;
+  }
+
+  private find(column: Column): Slice | undefined {
+    if (column.kind === 'partition_key') return this.partitionValue(column.id);
+    if (column.kind === 'clustering') return this.staticOnly ? undefined : this.clusteringValue(column.id);
+    const { multiCell } = column.type;
+    if (multiCell === undefined) return this.cell(column);
+    const elements = this.elements(column);
+    if (elements.length === 0) return undefined;
+    multiCell.assemble(elements, this.assembled);
+    return this.assembled.cut();
+  }
+
+  private partitionValue(position: number): Slice {
+    const { key } = this.row;
+    let at = key.start + PARTITION_HEADER_BYTES;
+    if (this.table.partitionKey.length === 1) return this.found.moveTo(key.view, at, key.start + partitionLength(key));
+    for (let i = 0; i < position; i++) at += key.view.getUint16(at) + 3;
+    return this.found.moveTo(key.view, at + 2, at + 2 + key.view.getUint16(at));
+  }
+
+  private clusteringValue(position: number): Slice {
+    const { names } = this.row;
+    for (let i = 0, at = names.start; i <= position; i++) at = readSized(names.view, at, this.found);
+    return this.found;
+  }
+}

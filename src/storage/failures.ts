@@ -1,0 +1,37 @@
+/** The ways in which a disk lets a node down, each with what the operator can do about it. */
+import { messageOf, StorageError } from '../base/errors.ts';
+
+/** After a failed sync nobody knows what the disk holds, and a retry can report success without writing anything. */
+export class SyncError extends StorageError {}
+
+export async function synced(sync: Promise<void>, path: string): Promise<void> {
+  try {
+    await sync;
+  } catch (error) {
+    throw new SyncError(
+      `Syncing ${path} failed (${messageOf(error)}). Writes are refused until the disk is sound and the node restarts`,
+    );
+  }
+}
+
+export function damaged(path: string, problem: string): StorageError {
+  return new StorageError(
+    `${path} is damaged: ${problem}. It may hold deletions, so it is not skipped: restore the data folder from a backup`,
+  );
+}
+
+export function checkFormat(path: string, version: number, known: number): void {
+  if (version !== known) {
+    throw new StorageError(`${path} has format version ${version}, and this release reads version ${known}: upgrade`);
+  }
+}
+
+export function writeFailure(error: unknown, directory: string): StorageError {
+  if (error instanceof StorageError) return error;
+  const full = error instanceof Error && 'code' in error && (error.code === 'ENOSPC' || error.code === 'EDQUOT');
+  return new StorageError(
+    full
+      ? `The disk that holds ${directory} is full. Writes are refused until there is room again`
+      : `Writing to ${directory} failed: ${messageOf(error)}`,
+  );
+}

@@ -1,0 +1,104 @@
+/** The source that takes a table's writes until it is flushed. A key has one entry, merged as writes arrive. */
+import { compareSlices } from '../base/slice.ts';
+import { Writer } from '../base/writer.ts';
+import { type Floor, FOREVER, NO_FLOOR } from '../rows/cell.ts';
+import { Entry } from '../rows/entry.ts';
+import { combineFloors, Fragment, writeFragment } from '../rows/fragment.ts';
+import { EVERYTHING, greater, isEmpty, lesser, type Span } from '../rows/keys.ts';
+import type { Layout } from '../rows/layout.ts';
+import { MergedEntry } from '../rows/merged-entry.ts';
+import { Arena } from './run/arena.ts';
+import { Cursor, UNMASKED } from './run/cursor.ts';
+import { Tree } from './run/tree.ts';
+import { Source, SourceStats } from './source.ts';
+
+export class Memtable extends Source {
+  readonly entries: Tree;
+  readonly fragments: Tree;
+  readonly stats = new SourceStats();
+  readonly onDisk = false;
+  /** The commit log groups whose changes are here. */
+  firstGroup = Infinity;
+  lastGroup = 0;
+  private readonly arena = new Arena();
+  private readonly merged = new MergedEntry();
+  private readonly entry = new Entry();
+  private readonly out = new Writer();
+
+  constructor(fanOut: number) {
+    super();
+    this.entries = new Tree(this.arena, fanOut);
+    this.fragments = new Tree(this.arena, fanOut);
+  }
+
+  get sizeBytes(): number {
+    return this.arena.sizeBytes;
+  }
+
+  get partitions(): number {
+    return this.entries.partitions + this.fragments.partitions;
+  }
+
+  mayHold(): boolean {
+    return true;
+  }
+
+  /** Adds a row or an element, and returns what its key now holds, until the next write. */
+  put(change: Entry, layout: Layout): MergedEntry {
+    const { merged, entries } = this;
+    const earlier = entries.find(change, this.entry);
+    merged.reset();
+    merged.absorb(change, 0, false);
+    if (earlier !== undefined) merged.absorb(this.entry, 0, earlier === 0);
+    merged.shadow(NO_FLOOR, layout);
+    if (earlier !== undefined) merged.encode(this.out);
+    const liveUntil = merged.liveUntil();
+    entries.put(earlier === undefined ? change : this.takeWritten(), liveUntil, this.stats.addEntry(merged, liveUntil));
+    return merged;
+  }
+
+  /** Adds a range deletion, cutting it and those that it overlaps into fragments that do not overlap. */
+  deleteSpan(deletion: Fragment): void {
+    this.stats.addFragment(deletion);
+    let { from } = deletion;
+    for (const other of this.takeOverlapping(deletion)) {
+      const floor = combineFloors(deletion, other);
+      this.putFragment({ from: other.from, to: deletion.from }, other);
+      this.putFragment({ from: deletion.to, to: other.to }, other);
+      // What the deletion simply replaces becomes part of it, so `DELETE … WHERE c < ?`, repeated, leaves one fragment.
+      if (floor === deletion) continue;
+      const shared = { from: greater(other.from, deletion.from), to: lesser(other.to, deletion.to) };
+      this.putFragment({ from, to: shared.from }, deletion);
+      this.putFragment(shared, floor);
+      from = shared.to;
+    }
+    this.putFragment({ from, to: deletion.to }, deletion);
+  }
+
+  /** A fragment is removed by masking it. */
+  private takeOverlapping(span: Span): Fragment[] {
+    const overlapping = [];
+    const cursor = new Cursor(this.fragments);
+    for (cursor.seek(span.from, EVERYTHING.to, false, UNMASKED); cursor.valid; cursor.next()) {
+      const fragment = new Fragment(cursor.entry);
+      if (compareSlices(fragment.from, span.to) >= 0) break;
+      if (compareSlices(fragment.to, span.from) === 0) continue;
+      overlapping.push(fragment);
+      cursor.lower(0);
+    }
+    return overlapping;
+  }
+
+  private putFragment(span: Span, floor: Floor): void {
+    if (isEmpty(span)) return;
+    this.fragments.find(span.to, this.entry);
+    writeFragment(this.out, span, floor);
+    this.fragments.put(this.takeWritten(), FOREVER, 0);
+  }
+
+  /** The entry in `out`, which the next one overwrites. */
+  private takeWritten(): Entry {
+    this.out.truncate();
+    return this.entry.load(this.out.view, this.out.placeOf(0));
+  }
+}

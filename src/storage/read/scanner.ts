@@ -1,0 +1,122 @@
+/** Yields the live rows of a span, masking the dead entries that it meets. Reads and the sweep both scan with it. */
+import { compareSlices, Slice } from '../../base/slice.ts';
+import { FIRST_COLUMN, type Floor, NO_FLOOR, ROW_DELETION } from '../../rows/cell.ts';
+import type { Entry } from '../../rows/entry.ts';
+import { EVERYTHING, greater, Keys, lesser, type Span } from '../../rows/keys.ts';
+import type { Layout } from '../../rows/layout.ts';
+import { MergedEntry } from '../../rows/merged-entry.ts';
+import { Row } from '../../rows/row.ts';
+import type { Source } from '../source.ts';
+import { Merge } from './merge.ts';
+
+/** Merging an entry is one unit of work, and so is handling this many bytes of it. */
+const BYTES_PER_WORK = 256;
+
+export function workOf(entry: Entry): number {
+  return 1 + (((entry.entryEnd - entry.start) / BYTES_PER_WORK) | 0);
+}
+
+export class Scanner {
+  readonly row = new Row();
+  readonly keys: Keys;
+  /** How much more work may be done before `next` pauses. */
+  work = Infinity;
+  /** Counted up by the scanner, and reset by its user. */
+  deadEntries = 0;
+  private readonly merge: Merge;
+  private readonly element = new MergedEntry();
+  private readonly rowKey = new Slice();
+  private span = EVERYTHING;
+  private reversed = false;
+  private nowSeconds = 0;
+  /** The merge is still at the last row. It moves on only when asked for another, which a `LIMIT` often spares. */
+  private atRow = false;
+
+  constructor(
+    sources: readonly Source[],
+    private readonly layout: Layout,
+  ) {
+    this.merge = new Merge(sources);
+    this.keys = new Keys(layout.table);
+  }
+
+  get sstables(): number {
+    return this.merge.sstables;
+  }
+
+  /** The sources must not be written to until the scan is over. */
+  open(span: Span, reversed: boolean, nowSeconds: number): void {
+    this.span = span;
+    this.reversed = reversed;
+    this.nowSeconds = nowSeconds;
+    this.atRow = false;
+    this.merge.open(span, nowSeconds);
+    this.merge.seek(span.from, span.to, reversed);
+  }
+
+  /** Puts the next live row in `row`. False at the end of the span or of the work; `rest` tells which. */
+  next(): boolean {
+    const { merge } = this;
+    for (;;) {
+      if (this.atRow) this.leaveRow();
+      const { lead } = merge;
+      if (lead === undefined || this.work <= 0) return false;
+      this.work -= workOf(lead);
+      this.rowKey.moveTo(lead.view, lead.start, lead.start + lead.rowKeyLength);
+      const floor = merge.cover.floorAt(this.rowKey);
+      if (merge.isLeadShadowedBy(floor)) {
+        merge.maskShadowed(floor, merge.cover);
+      } else {
+        this.atRow = true;
+        if (this.layout.hasElements ? this.readWithElements(floor) : this.read(lead, this.row, floor)) return true;
+      }
+      this.deadEntries++;
+    }
+  }
+
+  /** What remains to be scanned after `next` returned false. */
+  rest(): Span | undefined {
+    const { lead } = this.merge;
+    if (lead === undefined) return undefined;
+    const { from, to } = this.span;
+    const key = lead.prefix(lead.rowKeyLength);
+    return this.reversed ? { from, to: lesser(to, this.keys.after(key)) } : { from: greater(from, key), to };
+  }
+
+  private read(key: Slice, into: MergedEntry, floor: Floor, beforeSeek = false): boolean {
+    const { merge, layout } = this;
+    merge.collect(key, into, beforeSeek);
+    into.shadow(floor, layout);
+    const live = into.isLive(this.nowSeconds, layout);
+    if (!live || merge.versions > 1 || floor !== NO_FLOOR) merge.mask(into);
+    return live;
+  }
+
+  /** A row's elements follow it, and are read forward whichever way the scan goes. */
+  private readWithElements(rangeFloor: Floor): boolean {
+    const { merge, row, rowKey, element } = this;
+    if (this.reversed) merge.seek(rowKey, this.keys.after(rowKey), false);
+    const live = this.read(rowKey, row, rangeFloor, compareSlices(rowKey, this.span.from) < 0);
+    const rowFloor = row.floorUnder(ROW_DELETION, rangeFloor);
+    merge.advance();
+    for (let { lead } = merge; lead?.startsWith(rowKey); lead = merge.lead) {
+      this.work -= workOf(lead);
+      const floor = row.floorUnder(FIRST_COLUMN + lead.view.getUint16(lead.start + rowKey.length), rowFloor);
+      if (merge.isLeadShadowedBy(floor)) {
+        merge.maskShadowed(floor, this.keys.under(lead.prefix(rowKey.length + 2)));
+        this.deadEntries++;
+        continue;
+      }
+      if (this.read(lead, element, floor)) row.addElement(element);
+      else this.deadEntries++;
+      merge.advance();
+    }
+    return live || row.elements.size > 0;
+  }
+
+  private leaveRow(): void {
+    this.atRow = false;
+    if (!this.layout.hasElements) this.merge.advance();
+    else if (this.reversed) this.merge.seek(this.span.from, this.rowKey.prefix(), true);
+  }
+}

@@ -1,0 +1,175 @@
+/**
+ * Walks a run in either direction and stops only at candidates: entries that may be live at a given second. The
+ * others are skipped a subtree at a time, so the next candidate is a logarithmic number of steps away.
+ */
+import { type Int64, isAtMost } from '../../base/int64.ts';
+import type { Slice } from '../../base/slice.ts';
+import { Entry } from '../../rows/entry.ts';
+import { EVERYTHING } from '../../rows/keys.ts';
+import { type Node, prefixOf, type Run } from './node.ts';
+
+/** A time at which even masked entries are candidates. */
+export const ALL_ENTRIES = -1;
+/** A time at which expired entries are candidates, and masked ones are not. */
+export const UNMASKED = 0;
+
+export class Cursor {
+  /** Meaningful while `valid`. */
+  readonly entry = new Entry();
+  valid = false;
+  /** Whether the last move passed over any entry. */
+  skipped = false;
+  /** The path from the root, down to `level`. */
+  private readonly nodes: Node[];
+  private readonly slots = [0];
+  private level = 0;
+  private step = 1;
+  private time = ALL_ENTRIES;
+  /** Exclusive going forward, inclusive in reverse. */
+  private limit = EVERYTHING.to;
+  private limitPrefix = 0;
+
+  /** A cursor that reads a file once through should not be `cached`. */
+  constructor(
+    private readonly run: Run,
+    private readonly cached = true,
+  ) {
+    this.nodes = [run.root];
+  }
+
+  get liveUntil(): number {
+    return this.nodes[this.level].liveUntil(this.slots[this.level]);
+  }
+
+  /** Forgets the position, which a write to the run makes meaningless. */
+  reset(): void {
+    this.valid = false;
+  }
+
+  /** Goes to the first candidate in `[from, to)`, or in reverse to the last. */
+  seek(from: Slice, to: Slice, reversed: boolean, time: number): boolean {
+    const target = reversed ? to : from;
+    const prefix = prefixOf(target);
+    this.step = reversed ? -1 : 1;
+    this.time = time;
+    this.limit = reversed ? from : to;
+    this.limitPrefix = prefixOf(this.limit);
+    this.skipped = false;
+    if (!this.valid || !holds(this.nodes[this.level], target, prefix)) {
+      this.level = 0;
+      this.nodes[0] = this.run.root;
+    }
+    this.slots[this.level] = this.startIn(this.nodes[this.level], target, prefix);
+    return this.settle(target, prefix);
+  }
+
+  next(): boolean {
+    this.skipped = false;
+    this.slots[this.level] += this.step;
+    return this.settle(undefined, 0);
+  }
+
+  /** Records that the current entry does not live to `liveUntil`, and says whether that was news. */
+  lower(liveUntil: number): boolean {
+    if (!this.nodes[this.level].lower(this.slots[this.level], liveUntil)) return false;
+    for (let level = this.level; level > 0 && this.summarize(level);) level--;
+    return true;
+  }
+
+  isShadowedBy(timestamp: Int64): boolean {
+    return isAtMost(this.nodes[this.level].newest(this.slots[this.level]), timestamp);
+  }
+
+  /**
+   * Masks the entries from here to `end` (as a limit), stopping at the first that is newer than `timestamp`, and goes
+   * to the next candidate. Subtrees that are wholly shadowed are masked without being visited.
+   */
+  maskShadowed(timestamp: Int64, end: Slice): void {
+    const { nodes, slots, step } = this;
+    const endPrefix = prefixOf(end);
+    for (;;) {
+      const node = nodes[this.level];
+      const slot = slots[this.level];
+      if (slot < 0 || slot >= node.count) {
+        if (this.level === 0) break;
+        this.summarize(this.level);
+        slots[--this.level] += step;
+      } else if (this.isPast(node, slot, end, endPrefix)) {
+        break;
+      } else if (
+        node.liveUntil(slot) === 0 ||
+        (this.isWithin(node, slot, end, endPrefix) && this.isShadowedBy(timestamp))
+      ) {
+        node.lower(slot, 0);
+        slots[this.level] += step;
+      } else if (node.children === undefined) {
+        break;
+      } else {
+        this.descend(node, slot, undefined, 0);
+      }
+    }
+    for (let level = this.level; level > 0; level--) this.summarize(level);
+    this.settle(undefined, 0);
+    this.skipped = true;
+  }
+
+  /** Moves on from the current slot, itself included, until it is a candidate in a leaf. */
+  private settle(target: Slice | undefined, prefix: number): boolean {
+    const { nodes, slots, step, time } = this;
+    for (;;) {
+      const node = nodes[this.level];
+      let slot = slots[this.level];
+      while (slot >= 0 && slot < node.count && node.liveUntil(slot) <= time) {
+        slot += step;
+        this.skipped = true;
+      }
+      if (slot < 0 || slot >= node.count) {
+        if (this.level === 0) return (this.valid = false);
+        slots[--this.level] += step;
+        continue;
+      }
+      slots[this.level] = slot;
+      if (this.isPast(node, slot, this.limit, this.limitPrefix)) return (this.valid = false);
+      if (node.children === undefined) {
+        node.loadEntry(slot, this.entry);
+        return (this.valid = true);
+      }
+      this.descend(node, slot, target, prefix);
+    }
+  }
+
+  private descend(node: Node, slot: number, target: Slice | undefined, prefix: number): void {
+    const child = node.child(slot, this.cached);
+    this.nodes[++this.level] = child;
+    this.slots[this.level] = target ? this.startIn(child, target, prefix) : this.step > 0 ? 0 : child.count - 1;
+  }
+
+  private startIn(node: Node, target: Slice, prefix: number): number {
+    const slot = node.search(target, prefix);
+    if (this.step > 0) return slot;
+    return node.children === undefined ? slot - 1 : Math.min(slot, node.count - 1);
+  }
+
+  /** Whether all under the slot is known to lie beyond `limit`. */
+  private isPast(node: Node, slot: number, limit: Slice, prefix: number): boolean {
+    if (this.step < 0) return node.compare(slot, limit, prefix) < 0;
+    const lowest = node.children === undefined ? slot : slot - 1;
+    return lowest >= 0 && node.compare(lowest, limit, prefix) >= 0;
+  }
+
+  /** Whether all under the slot is known to lie short of `limit`. */
+  private isWithin(node: Node, slot: number, limit: Slice, prefix: number): boolean {
+    if (node.children === undefined) return true;
+    if (this.step > 0) return node.compare(slot, limit, prefix) < 0;
+    return slot > 0 && node.compare(slot - 1, limit, prefix) >= 0;
+  }
+
+  private summarize(level: number): boolean {
+    return this.nodes[level - 1].lower(this.slots[level - 1], this.nodes[level].maxLiveUntil());
+  }
+}
+
+/** Whether a search for `key` may start in this leaf. */
+function holds(leaf: Node, key: Slice, prefix: number): boolean {
+  return leaf.compare(0, key, prefix) <= 0 && leaf.compare(leaf.count - 1, key, prefix) >= 0;
+}

@@ -1,0 +1,154 @@
+/**
+ * A node of a run: an ordered tree of entries, the same in memtables and SSTables. Each slot has a key, which in an
+ * inner node is its child's last, and two upper bounds on everything beneath it: when it stops being live, and its
+ * newest timestamp. The first lets a scan skip dead entries by whole subtrees; the second lets a range deletion
+ * kill them likewise.
+ *
+ * A slot is 20 bytes, little-endian: newest (8), the key's first four bytes (4), entry address (4), liveUntil (4).
+ */
+import { compareBytes, type Slice } from '../../base/slice.ts';
+import { FOREVER, NO_TIMESTAMP } from '../../rows/cell.ts';
+import { type Entry, ENTRY_HEADER_BYTES } from '../../rows/entry.ts';
+
+export const SLOT_BYTES = 20;
+const PREFIX = 8;
+const ADDRESS = 12;
+const LIVE_UNTIL = 16;
+
+/** An address is a chunk's number, then this many bits of offset. */
+export const OFFSET_BITS = 20;
+const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
+
+/** Where the leaves of a run on disk come from, and where their kills are remembered. */
+export interface LeafStore {
+  load(parent: Node, slot: number, cached: boolean): Node;
+  lowered(node: Node, slot: number): void;
+}
+
+export interface Run {
+  readonly root: Node;
+}
+
+export class Node {
+  /** In an SSTable, a leaf's block number, or that of a leaf parent's first child. */
+  block = 0;
+  /** Set at each use, cleared by the block cache. */
+  used = false;
+  /** Everything beneath is dead, and the slots have yet to say so. */
+  private doomed = false;
+
+  constructor(
+    readonly chunks: readonly DataView[],
+    readonly slots: DataView,
+    readonly base: number,
+    public count: number,
+    /** Undefined in a leaf. A child is missing while its block is not cached. */
+    readonly children: (Node | undefined)[] | undefined,
+    readonly store: LeafStore | undefined,
+  ) {}
+
+  liveUntil(slot: number): number {
+    return this.slots.getUint32(this.base + slot * SLOT_BYTES + LIVE_UNTIL, true);
+  }
+
+  /** Rounded beyond 2^53: compare it with `isAtMost`. */
+  newest(slot: number): number {
+    return this.slots.getFloat64(this.base + slot * SLOT_BYTES, true);
+  }
+
+  prefix(slot: number): number {
+    return this.slots.getInt32(this.base + slot * SLOT_BYTES + PREFIX, true);
+  }
+
+  address(slot: number): number {
+    return this.slots.getInt32(this.base + slot * SLOT_BYTES + ADDRESS, true);
+  }
+
+  set(slot: number, prefix: number, address: number, liveUntil: number, newest: number): void {
+    writeSlot(this.slots, this.base + slot * SLOT_BYTES, prefix, address, liveUntil, newest);
+  }
+
+  setLiveUntil(slot: number, liveUntil: number): void {
+    this.slots.setUint32(this.base + slot * SLOT_BYTES + LIVE_UNTIL, liveUntil, true);
+  }
+
+  loadEntry(slot: number, entry: Entry): Entry {
+    const address = this.address(slot);
+    return entry.load(this.chunks[address >>> OFFSET_BITS], address & OFFSET_MASK);
+  }
+
+  /** Orders a slot's key against `key`, whose `prefixOf` is given. */
+  compare(slot: number, key: Slice, prefix: number): number {
+    const own = this.prefix(slot);
+    if (own !== prefix) return own < prefix ? -1 : 1;
+    const address = this.address(slot);
+    const view = this.chunks[address >>> OFFSET_BITS];
+    const at = address & OFFSET_MASK;
+    const start = at + ENTRY_HEADER_BYTES;
+    return compareBytes(view, start, start + view.getInt32(at + 4), key);
+  }
+
+  /** The first slot whose key is not below `key`, or `count`. */
+  search(key: Slice, prefix: number): number {
+    let low = 0;
+    let high = this.count;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.compare(middle, key, prefix) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** A leaf that has to be read from disk enters the cache only if `cached`. */
+  child(slot: number, cached = true): Node {
+    const child = this.children![slot] ?? this.store!.load(this, slot, cached);
+    if (child.doomed) {
+      child.doomed = false;
+      for (let i = 0; i < child.count; i++) child.lower(i, 0);
+    }
+    child.used = true;
+    return child;
+  }
+
+  /** Records that nothing under a slot lives to `liveUntil`, if that is news. Zero masks it for good. */
+  lower(slot: number, liveUntil: number): boolean {
+    if (liveUntil >= this.liveUntil(slot)) return false;
+    this.setLiveUntil(slot, liveUntil);
+    const child = this.children?.[slot];
+    if (child !== undefined && liveUntil === 0) child.doomed = true;
+    this.store?.lowered(this, slot);
+    return true;
+  }
+
+  maxLiveUntil(): number {
+    let max = 0;
+    for (let slot = this.count - 1; slot >= 0 && max !== FOREVER; slot--) max = Math.max(max, this.liveUntil(slot));
+    return max;
+  }
+
+  maxNewest(): number {
+    let max = NO_TIMESTAMP;
+    for (let slot = 0; slot < this.count; slot++) max = Math.max(max, this.newest(slot));
+    return max;
+  }
+}
+
+export function writeSlot(
+  view: DataView,
+  at: number,
+  prefix: number,
+  address: number,
+  liveUntil: number,
+  newest: number,
+): void {
+  view.setFloat64(at, newest, true);
+  view.setInt32(at + PREFIX, prefix, true);
+  view.setInt32(at + ADDRESS, address, true);
+  view.setUint32(at + LIVE_UNTIL, liveUntil, true);
+}
+
+/** The start of a key's token as a signed number, which settles most comparisons without touching the key. */
+export function prefixOf(key: Slice): number {
+  return (key.end - key.start >= 4 ? key.view.getInt32(key.start) : 0) ^ 0x80000000;
+}

@@ -1,0 +1,109 @@
+/** A run that takes writes: a B+ tree in an arena. Entries are added or replaced, never removed. */
+import { copyBytes, type Slice } from '../../base/slice.ts';
+import type { Entry } from '../../rows/entry.ts';
+import type { Arena } from './arena.ts';
+import { Node, prefixOf, type Run, SLOT_BYTES } from './node.ts';
+
+export class Tree implements Run {
+  root: Node;
+  /** Never less than the number of different tokens, but for those that agree in 32 bits. */
+  partitions = 0;
+  /** Where the last `find` ended: the path from the root, down to a leaf at `depth`. */
+  private readonly nodes: Node[] = [];
+  private readonly slots: number[] = [];
+  private depth = 0;
+  private found = false;
+  private prefix = 0;
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly fanOut: number,
+  ) {
+    this.root = this.newNode(undefined);
+  }
+
+  /** Finds the place of `key` for the next `put`. If there is an entry, loads it and returns its `liveUntil`. */
+  find(key: Slice, entry: Entry): number | undefined {
+    const prefix = (this.prefix = prefixOf(key));
+    let node = this.root;
+    for (let level = 0; ; level++) {
+      const slot = node.search(key, prefix);
+      this.nodes[level] = node;
+      if (node.children !== undefined) {
+        node = node.child((this.slots[level] = Math.min(slot, node.count - 1)));
+        continue;
+      }
+      this.slots[level] = slot;
+      this.depth = level;
+      this.found = slot < node.count && node.compare(slot, key, prefix) === 0;
+      if (!this.found) return undefined;
+      node.loadEntry(slot, entry);
+      return node.liveUntil(slot);
+    }
+  }
+
+  /** Stores a copy of `entry`, whose key was the last given to `find`. */
+  put(entry: Entry, liveUntil: number, newest: number): void {
+    const { arena, nodes, slots, prefix } = this;
+    const { entryStart, entryEnd } = entry;
+    const at = arena.allocate(entryEnd - entryStart);
+    copyBytes(entry.view, entryStart, entryEnd, arena.view, at);
+
+    const leaf = nodes[this.depth];
+    const slot = slots[this.depth];
+    const shrinks = this.found && liveUntil < leaf.liveUntil(slot);
+    if (!this.found) {
+      const known =
+        (slot > 0 && leaf.prefix(slot - 1) === prefix) || (slot < leaf.count && leaf.prefix(slot) === prefix);
+      if (!known) this.partitions++;
+      openSlot(leaf, slot);
+    }
+    leaf.set(slot, prefix, arena.addressOf(at), liveUntil, newest);
+
+    for (let level = this.depth - 1; level >= 0; level--) {
+      const parent = nodes[level];
+      const child = nodes[level + 1];
+      const place = slots[level];
+      if (child.count === this.fanOut) {
+        this.split(parent, place, child);
+      } else {
+        const until = shrinks ? child.maxLiveUntil() : Math.max(parent.liveUntil(place), liveUntil);
+        describe(parent, place, child, until, Math.max(parent.newest(place), newest));
+      }
+    }
+    if (this.root.count === this.fanOut) {
+      const child = this.root;
+      this.root = this.newNode([child]);
+      this.root.count = 1;
+      this.split(this.root, 0, child);
+    }
+  }
+
+  private split(parent: Node, place: number, left: Node): void {
+    const kept = left.count >>> 1;
+    const right = this.newNode(left.children?.splice(kept));
+    copyBytes(left.slots, left.base + kept * SLOT_BYTES, left.base + left.count * SLOT_BYTES, right.slots, right.base);
+    right.count = left.count - kept;
+    left.count = kept;
+    openSlot(parent, place + 1);
+    parent.children!.splice(place + 1, 0, right);
+    describe(parent, place, left, left.maxLiveUntil(), left.maxNewest());
+    describe(parent, place + 1, right, right.maxLiveUntil(), right.maxNewest());
+  }
+
+  private newNode(children: (Node | undefined)[] | undefined): Node {
+    const base = this.arena.allocate(this.fanOut * SLOT_BYTES);
+    return new Node(this.arena.chunks, this.arena.view, base, 0, children, undefined);
+  }
+}
+
+function describe(parent: Node, place: number, child: Node, liveUntil: number, newest: number): void {
+  parent.set(place, child.prefix(child.count - 1), child.address(child.count - 1), liveUntil, newest);
+}
+
+function openSlot(node: Node, slot: number): void {
+  const { slots } = node;
+  const first = node.base + slot * SLOT_BYTES;
+  const end = node.base + node.count++ * SLOT_BYTES;
+  if (first < end) new Uint8Array(slots.buffer).copyWithin(first + SLOT_BYTES, first, end);
+}

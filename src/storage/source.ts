@@ -1,0 +1,79 @@
+/** A memtable or an SSTable: a run of entries, a run of range deletions, and what is known about both. */
+import type { Slice } from '../base/slice.ts';
+import { type Floor, NO_TIMESTAMP } from '../rows/cell.ts';
+import { greater, lesser, type Span } from '../rows/keys.ts';
+import type { MergedEntry } from '../rows/merged-entry.ts';
+import type { Run } from './run/node.ts';
+
+/** Totals over all that a source was given. Timestamps are rounded beyond 2^53, which keeps their order. */
+export class SourceStats {
+  entries = 0;
+  /** Entries that had no value when they were stored. */
+  deadEntries = 0;
+  /** Entries with a deletion among their cells, and fragments. */
+  deletions = 0;
+  oldestTimestamp = Number.MAX_VALUE;
+  newestStamp = 0;
+  /** Of deletions and cells with a TTL: no later write can arrive dead. */
+  newestMortal = -Number.MAX_VALUE;
+  newestFragment = -Number.MAX_VALUE;
+  /** When the last deletion's grace begins. */
+  lastDeathStamp = 0;
+
+  /** Counts an entry and returns its newest timestamp. */
+  addEntry(entry: MergedEntry, liveUntil: number): number {
+    let newest = NO_TIMESTAMP;
+    let deletes = false;
+    for (let place = 0; place < entry.count; place++) {
+      const cell = entry.cells[place];
+      const timestamp = Number(cell.timestamp);
+      newest = Math.max(newest, timestamp);
+      this.addWrite(timestamp, cell.stamp);
+      if (cell.mortal) this.newestMortal = Math.max(this.newestMortal, timestamp);
+      if (cell.deleted) this.lastDeathStamp = Math.max(this.lastDeathStamp, cell.deathStamp);
+      deletes ||= cell.deleted;
+    }
+    this.entries++;
+    if (liveUntil === 0) this.deadEntries++;
+    if (deletes) this.deletions++;
+    return newest;
+  }
+
+  addFragment(floor: Floor): void {
+    const timestamp = Number(floor.timestamp);
+    this.addWrite(timestamp, floor.stamp);
+    this.newestMortal = Math.max(this.newestMortal, timestamp);
+    this.newestFragment = Math.max(this.newestFragment, timestamp);
+    this.lastDeathStamp = Math.max(this.lastDeathStamp, floor.stamp);
+    this.deletions++;
+  }
+
+  private addWrite(timestamp: number, stamp: number): void {
+    if (timestamp < this.oldestTimestamp) this.oldestTimestamp = timestamp;
+    if (stamp > this.newestStamp) this.newestStamp = stamp;
+  }
+}
+
+export abstract class Source {
+  abstract readonly entries: Run;
+  /** Fragments, which never overlap. */
+  abstract readonly fragments: Run;
+  abstract readonly stats: SourceStats;
+  abstract readonly onDisk: boolean;
+  /** About how many partitions there are. */
+  abstract readonly partitions: number;
+  /** Set while the source is an input of a flush or compaction. */
+  rewriting = false;
+  /** The first and last key, both included, that were masked while `rewriting`: the output has to learn of them. */
+  maskedMeanwhile: Span | undefined = undefined;
+
+  /** False only if nothing here belongs to the partition that `key` starts with. */
+  abstract mayHold(key: Slice): boolean;
+
+  /** Notes that entries from `from` through `last` may have been masked. */
+  noteMasked(from: Slice, last: Slice): void {
+    if (!this.rewriting) return;
+    const known = this.maskedMeanwhile ?? { from, to: last };
+    this.maskedMeanwhile = { from: lesser(known.from, from).prefix(), to: greater(known.to, last).prefix() };
+  }
+}

@@ -1,0 +1,53 @@
+/**
+ * Keeps recently used blocks in memory, evicting by the clock algorithm. A cached block hangs in its parent node, so a
+ * hit is just a step down the tree, and the cache is only the list of what to unhook.
+ */
+import type { Node } from '../run/node.ts';
+
+/** What a cached block's objects take beside its bytes. */
+const OVERHEAD_BYTES = 512;
+
+interface Cached {
+  readonly parent: Node;
+  readonly slot: number;
+  readonly sizeBytes: number;
+}
+
+export class BlockCache {
+  /** Indexes and Bloom filters, which stay in memory and leave that much less for blocks. */
+  pinnedBytes = 0;
+  sizeBytes = 0;
+  private readonly ring: Cached[] = [];
+  private hand = 0;
+
+  constructor(private readonly capacityBytes: number) {}
+
+  add(parent: Node, slot: number, block: Node): void {
+    const added = { parent, slot, sizeBytes: block.slots.buffer.byteLength + OVERHEAD_BYTES };
+    parent.children![slot] = block;
+    this.sizeBytes += added.sizeBytes;
+    const { ring } = this;
+    while (this.sizeBytes + this.pinnedBytes > this.capacityBytes && ring.length > 0) {
+      this.hand = (this.hand + 1) % ring.length;
+      const cached = ring[this.hand];
+      const candidate = cached.parent.children![cached.slot]!;
+      if (candidate.used) candidate.used = false;
+      else this.evict(this.hand);
+    }
+    ring.push(added);
+  }
+
+  /** Evicts the blocks under the parents that `gone` picks. */
+  forget(gone: (parent: Node) => boolean): void {
+    for (let place = this.ring.length - 1; place >= 0; place--) if (gone(this.ring[place].parent)) this.evict(place);
+  }
+
+  private evict(place: number): void {
+    const { ring } = this;
+    const { parent, slot, sizeBytes } = ring[place];
+    parent.children![slot] = undefined;
+    this.sizeBytes -= sizeBytes;
+    ring[place] = ring[ring.length - 1];
+    ring.pop();
+  }
+}

@@ -1,0 +1,38 @@
+/**
+ * An SSTable file: sections in any order, then a summary that says where they are, then a footer.
+ *
+ *     footer  the summary's length (4), format version (4), "CNTS"
+ */
+import type { SourceStats } from '../source.ts';
+import type { Extent } from './section.ts';
+
+export const MAGIC = 'CNTS';
+export const VERSION = 1;
+export const FOOTER_BYTES = 12;
+
+/** Stored as JSON. */
+export interface Summary {
+  /** Random, in hex. It ties a mask to this file. */
+  readonly id: string;
+  readonly writtenAtMs: number;
+  readonly partitions: number;
+  readonly stats: SourceStats;
+  /** The index pages of each run. */
+  readonly entries: readonly Extent[];
+  readonly fragments: readonly Extent[];
+  readonly bloom: { readonly probes: number; readonly parts: readonly Extent[] };
+}
+
+export function dataFileName(generation: number): string {
+  return `ca-${generation}-Data.db`;
+}
+
+export function maskPathOf(dataPath: string): string {
+  return dataPath.replace(/Data\.db$/, 'Mask.db');
+}
+
+/** The generation of a data or mask file. */
+export function generationOf(name: string): number | undefined {
+  const match = /^ca-(\d+)-(?:Data|Mask)\.db$/.exec(name);
+  return match ? Number(match[1]) : undefined;
+}

@@ -1,0 +1,146 @@
+/** An open SSTable: an immutable file, and beside it a mask that only gains and can always be rebuilt. */
+import { StorageError } from '../../base/errors.ts';
+import type { Slice } from '../../base/slice.ts';
+import { Writer } from '../../base/writer.ts';
+import { nextTurn } from '../../env/clock.ts';
+import type { Env } from '../../env/env.ts';
+import type { File } from '../../env/file-system.ts';
+import { checkFormat, damaged } from '../failures.ts';
+import { Source, SourceStats } from '../source.ts';
+import type { Tuning } from '../tuning.ts';
+import type { BlockCache } from './block-cache.ts';
+import { BloomFilter } from './bloom.ts';
+import { FOOTER_BYTES, MAGIC, maskPathOf, type Summary, VERSION } from './format.ts';
+import type { Extent, SectionCodec } from './section.ts';
+import { StoredRun } from './stored-run.ts';
+
+/** What all of a node's SSTables share. */
+export interface SSTableContext {
+  readonly env: Env;
+  readonly tuning: Tuning;
+  readonly cache: BlockCache;
+  readonly codec: SectionCodec;
+}
+
+/** How much of its index and filter a file reads before it lets other work run. */
+const OPEN_SLICE_BYTES = 1024 * 1024;
+
+export class SSTable extends Source {
+  readonly onDisk = true;
+  readonly entries: StoredRun;
+  readonly fragments: StoredRun;
+  readonly stats: SourceStats;
+  readonly partitions: number;
+  readonly sizeBytes: number;
+  private readonly bloom: BloomFilter;
+  private readonly residentBytes: number;
+  private maskStored = false;
+
+  private constructor(
+    private readonly context: SSTableContext,
+    readonly generation: number,
+    readonly path: string,
+    private readonly file: File,
+    readonly summary: Summary,
+    [entryPages, fragmentPages, bloomParts]: Buffer[][],
+  ) {
+    super();
+    const { cache, codec, tuning } = context;
+    const readBlock = ([position, length]: Extent): Buffer => codec.read(file.read(position, length), path, position);
+    this.entries = new StoredRun(entryPages, readBlock, cache, tuning.fanOut);
+    this.fragments = new StoredRun(fragmentPages, readBlock, cache, tuning.fanOut);
+    this.bloom = new BloomFilter(Buffer.concat(bloomParts), summary.bloom.probes);
+    this.stats = Object.assign(new SourceStats(), summary.stats);
+    this.partitions = summary.partitions;
+    this.sizeBytes = file.size();
+    this.residentBytes = this.entries.residentBytes + this.fragments.residentBytes + this.bloom.bytes.length;
+    cache.pinnedBytes += this.residentBytes;
+  }
+
+  static async open(context: SSTableContext, generation: number, path: string): Promise<SSTable> {
+    const { env, codec } = context;
+    if (!env.files.exists(path)) throw damaged(path, 'it is missing');
+    const file = env.files.open(path);
+    try {
+      const summary = readSummary(file, path, codec);
+      const sections: Buffer[][] = [];
+      let sliceBytes = 0;
+      for (const extents of [summary.entries, summary.fragments, summary.bloom.parts]) {
+        const read = [];
+        for (const [position, length] of extents) {
+          read.push(codec.read(file.read(position, length), path, position));
+          if ((sliceBytes += length) < OPEN_SLICE_BYTES) continue;
+          sliceBytes = 0;
+          await nextTurn(env.clock);
+        }
+        sections.push(read);
+      }
+      return new SSTable(context, generation, path, file, summary, sections);
+    } catch (error) {
+      file.close();
+      throw error;
+    }
+  }
+
+  mayHold(key: Slice): boolean {
+    return this.bloom.mayHold(key);
+  }
+
+  /** Call it before anything is read. False if the mask is lost. */
+  loadMask(): boolean {
+    const { env, codec } = this.context;
+    const path = maskPathOf(this.path);
+    if (!env.files.exists(path)) return false;
+    const file = env.files.open(path);
+    try {
+      const mask = codec.read(file.read(0, file.size()), path, 0);
+      const header = this.maskHeader();
+      if (!mask.subarray(0, header.length).equals(header)) return false;
+      this.entries.decodeMask(mask.subarray(header.length));
+      return (this.maskStored = true);
+    } catch (error) {
+      if (error instanceof StorageError) return false;
+      throw error;
+    } finally {
+      file.close();
+    }
+  }
+
+  /** The mask is not synced: it rests on durable writes only, and a torn one fails its checksum and is rebuilt. */
+  storeMask(): void {
+    if (this.maskStored && !this.entries.maskChanged) return;
+    const { env, codec } = this.context;
+    const out = new Writer();
+    out.raw(this.maskHeader());
+    this.maskStored = false;
+    this.entries.encodeMask(out);
+    codec.write(out.cutBuffer(), true, out);
+    const file = env.files.create(maskPathOf(this.path));
+    try {
+      file.write(0, out.cutBuffer());
+    } finally {
+      file.close();
+    }
+    this.maskStored = true;
+  }
+
+  close(): void {
+    const { cache } = this.context;
+    cache.pinnedBytes -= this.residentBytes;
+    cache.forget(({ store }) => store === this.entries || store === this.fragments);
+    this.file.close();
+  }
+
+  private maskHeader(): Buffer {
+    return Buffer.from(`${VERSION} ${this.summary.id}\n`);
+  }
+}
+
+function readSummary(file: File, path: string, codec: SectionCodec): Summary {
+  const end = file.size() - FOOTER_BYTES;
+  const footer = file.read(Math.max(end, 0), FOOTER_BYTES);
+  if (footer.toString('latin1', 8) !== MAGIC) throw damaged(path, 'its footer is missing');
+  checkFormat(path, footer.readUInt32BE(4), VERSION);
+  const length = Math.min(footer.readUInt32BE(0), end);
+  return JSON.parse(codec.read(file.read(end - length, length), path, end - length).toString());
+}

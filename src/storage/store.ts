@@ -1,0 +1,260 @@
+/**
+ * A node's data. A write goes to the commit log, is synced with its group, and only then enters a memtable, so nothing
+ * that a read can see is ever lost.
+ */
+import { join } from 'node:path';
+import { InvalidRequestError, StorageError } from '../base/errors.ts';
+import type { Eventually } from '../base/eventually.ts';
+import { Serial } from '../base/serial.ts';
+import { Slice } from '../base/slice.ts';
+import { nextTurn } from '../env/clock.ts';
+import type { Env } from '../env/env.ts';
+import { EVERYTHING, type Span } from '../rows/keys.ts';
+import { Changes, type Mutation } from '../rows/mutation.ts';
+import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
+import type { Table } from '../schema/table.ts';
+import { Catalog } from './catalog.ts';
+import { Compactor } from './compactor.ts';
+import { Document } from './document.ts';
+import { damaged } from './failures.ts';
+import { Flusher } from './flusher.ts';
+import { Health } from './health.ts';
+import { CommitLog } from './log/commit-log.ts';
+import { GroupCommit } from './log/group-commit.ts';
+import { GROUP_HEADER_BYTES } from './log/segment.ts';
+import { EMPTY_MANIFEST, Manifest, type ManifestState } from './manifest.ts';
+import { Read } from './read/reader.ts';
+import { Rewriter } from './rewrite/rewriter.ts';
+import { BlockCache } from './sstable/block-cache.ts';
+import { SectionCodec } from './sstable/section.ts';
+import { Sweeper } from './sweeper.ts';
+import type { TableStore } from './table-store.ts';
+import { DEFAULT_TUNING, type Tuning } from './tuning.ts';
+
+export interface StoreSettings {
+  readonly directory: string;
+  /** For memtables, cached blocks, indexes and Bloom filters together. */
+  readonly memoryBudgetBytes: number;
+  /** The least time for which a deletion is kept, whatever `gc_grace_seconds` says. */
+  readonly minGraceSeconds: number;
+  readonly tuning?: Tuning;
+}
+
+const MEMTABLE_SHARE = 0.35;
+/** A memtable's addresses reach 4 GiB. */
+const MAX_MEMTABLE_BYTES = 2 ** 30;
+const MAX_SEGMENT_BYTES = 32 * 2 ** 20;
+
+export class Store {
+  readonly health: Health;
+  private readonly tuning: Tuning;
+  private readonly cache: BlockCache;
+  private readonly sweeper: Sweeper;
+  private readonly catalog: Catalog;
+  private readonly log: CommitLog;
+  private readonly groups: GroupCommit;
+  private readonly flusher: Flusher;
+  private readonly compactor: Compactor;
+  private readonly catalogChanges = new Serial();
+  private closing = false;
+
+  private constructor(
+    private readonly env: Env,
+    settings: StoreSettings,
+    private readonly manifest: Manifest,
+  ) {
+    const { directory, memoryBudgetBytes, minGraceSeconds, tuning = DEFAULT_TUNING } = settings;
+    const { clock } = env;
+    const budgetBytes = Math.min(MEMTABLE_SHARE * memoryBudgetBytes, MAX_MEMTABLE_BYTES);
+    const health = (this.health = new Health(env, directory));
+    this.tuning = tuning;
+    this.cache = new BlockCache(memoryBudgetBytes - budgetBytes);
+    const context = { env, tuning, cache: this.cache, codec: new SectionCodec() };
+    this.sweeper = new Sweeper(env, tuning);
+    this.catalog = new Catalog(context, join(directory, 'data'), manifest, this.sweeper);
+    const tables = this.catalog.byNumber;
+    const rewriter = new Rewriter(context, manifest, this.sweeper, minGraceSeconds);
+    const log = new CommitLog(
+      env,
+      join(directory, 'commitlog'),
+      manifest,
+      Math.min(budgetBytes / 4, MAX_SEGMENT_BYTES),
+    );
+    this.log = log;
+    this.groups = new GroupCommit(clock, (group) => health.guard(() => this.commit(group)));
+    this.compactor = new Compactor(clock, health, rewriter, tables);
+    const onFlushed = (store: TableStore): void => this.compactor.compactWhatIsDue([store]);
+    this.flusher = new Flusher({ clock, health, log, rewriter, tables, budgetBytes, onFlushed });
+  }
+
+  /** Whether a folder holds a store. */
+  static existsIn(env: Env, directory: string): boolean {
+    return ['manifest', 'data', 'commitlog'].some((name) => env.files.exists(join(directory, name)));
+  }
+
+  /** Opens the store of these tables, in a folder that the caller has locked, and drops the data of any other. */
+  static async open(env: Env, settings: StoreSettings, tables: readonly Table[]): Promise<Store> {
+    const document = new Document<ManifestState>(env.files, join(settings.directory, 'manifest'));
+    const state = document.read();
+    if (state === undefined && Store.existsIn(env, settings.directory)) throw damaged(document.path, 'it is missing');
+    const store = new Store(env, settings, new Manifest(document, state ?? EMPTY_MANIFEST));
+    try {
+      await store.recover(tables);
+      return store;
+    } catch (error) {
+      await store.abandon();
+      throw error;
+    }
+  }
+
+  get diskBytes(): number {
+    return this.stores()
+      .flatMap(({ sstables }) => sstables)
+      .reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+  }
+
+  /** What counts against the memory budget. */
+  get memoryBytes(): number {
+    return this.flusher.sizeBytes + this.cache.sizeBytes + this.cache.pinnedBytes;
+  }
+
+  /** The latest stamp of any stored write. */
+  get newestStamp(): number {
+    return this.stores()
+      .flatMap(({ sources }) => sources)
+      .reduce((newest, { stats }) => Math.max(newest, stats.newestStamp), 0);
+  }
+
+  /** Resolves once the mutation is durable and visible. */
+  write({ tables, changes }: Mutation): Promise<void> {
+    if (this.closing) throw new StorageError('The node is shutting down');
+    const numbers = tables.map((table) => this.storeOf(table).number);
+    for (const logged = new Changes(this.groups.add(changes)); logged.next();) {
+      logged.tableNumber = numbers[logged.tableNumber];
+    }
+    return this.groups.committed;
+  }
+
+  read(command: ReadCommand, sink: RowSink): Eventually<ReadStats> {
+    return new Read(command, sink).run(this.storeOf(command.table), this.env.clock);
+  }
+
+  /** Creates and drops tables to match. */
+  setTables(tables: readonly Table[]): Promise<void> {
+    return this.changeCatalog(() => this.catalog.update(tables));
+  }
+
+  /** Puts new definitions of existing tables in force. */
+  alterTables(tables: readonly Table[]): void {
+    this.catalog.alter(tables);
+  }
+
+  truncate({ id }: Table): Promise<void> {
+    return this.changeCatalog(() =>
+      this.catalog.update(
+        this.stores().map(({ table }) => table),
+        new Set([id]),
+      ),
+    );
+  }
+
+  async flush(tables: readonly Table[]): Promise<void> {
+    await Promise.all(tables.map((table) => this.flusher.flush(this.storeOf(table))));
+  }
+
+  /** Flushes each table and merges its files into one, purging what may go. */
+  async compact(tables: readonly Table[]): Promise<void> {
+    await this.flush(tables);
+    for (const table of tables) await this.compactor.compactAll(this.storeOf(table));
+  }
+
+  /** Resolves once the sweeps, flushes and compactions that are due have run. */
+  async settle(): Promise<void> {
+    await this.groups.idle();
+    await this.sweeper.drain();
+    await this.flusher.idle();
+    this.compactor.compactWhatIsDue();
+    await this.compactor.idle();
+  }
+
+  /** Flushes everything, so that the next start has no log to replay. If that fails, the log stays. */
+  async close(): Promise<void> {
+    this.closing = true;
+    await this.groups.idle();
+    await this.catalogChanges.idle();
+    await this.compactor.stop();
+    try {
+      await this.flush(this.stores().map(({ table }) => table));
+      await this.health.guard(async () => {
+        for (const sstable of this.stores().flatMap(({ sstables }) => sstables)) sstable.storeMask();
+        this.log.close();
+        await this.flusher.releaseLog();
+      });
+    } catch {
+      // `health` has logged the cause.
+    }
+    await this.abandon();
+  }
+
+  private async abandon(): Promise<void> {
+    await this.compactor.stop();
+    await this.flusher.idle();
+    this.log.close();
+    for (const store of this.stores()) store.close();
+  }
+
+  private async recover(tables: readonly Table[]): Promise<void> {
+    const unmasked = await this.catalog.open(tables);
+    await this.catalog.update(tables);
+    await this.catalog.removeLeftovers();
+    const flushed = new Map(
+      Object.values(this.manifest.state.tables).map((table) => [table.number, table.flushedGroup]),
+    );
+    await this.log.recover(async (changes, group) => {
+      await this.sweeper.catchUp();
+      // With a full disk there is no room to be had, and reads matter more than the budget.
+      await this.flusher.makeRoom().catch(() => {});
+      this.apply(changes, group, flushed);
+    });
+    await this.sweeper.drain();
+    for (const store of unmasked) void this.rebuildMasks(store);
+    this.compactor.start();
+  }
+
+  private async rebuildMasks(store: TableStore): Promise<void> {
+    for (let rest: Span | undefined = EVERYTHING; rest; await nextTurn(this.env.clock)) {
+      rest = this.sweeper.sweep(store, rest, this.tuning.sliceWork);
+    }
+  }
+
+  private async commit(group: Buffer): Promise<void> {
+    if (this.sweeper.isBehind) await this.sweeper.catchUp();
+    if (this.flusher.isFull) await this.flusher.makeRoom();
+    const number = await this.log.append(group);
+    this.apply(Slice.of(group.subarray(GROUP_HEADER_BYTES)), number);
+  }
+
+  /** Skips the changes of tables that were dropped, truncated, or have `flushed` this group. */
+  private apply(bytes: Slice, group: number, flushed?: ReadonlyMap<number, number>): void {
+    let grownBytes = 0;
+    for (const changes = new Changes(bytes); changes.next();) {
+      const store = this.catalog.byNumber.get(changes.tableNumber);
+      if (store && group > (flushed?.get(store.number) ?? 0)) grownBytes += store.apply(changes, group);
+    }
+    this.flusher.applied(group, grownBytes);
+  }
+
+  private changeCatalog(change: () => Promise<void>): Promise<void> {
+    return this.catalogChanges.run(() => this.health.guard(change).finally(() => this.flusher.recount()));
+  }
+
+  private stores(): TableStore[] {
+    return [...this.catalog.byNumber.values()];
+  }
+
+  private storeOf(table: Table): TableStore {
+    const store = this.catalog.byId.get(table.id);
+    if (store === undefined) throw new InvalidRequestError(`table ${table.name} does not exist`);
+    return store;
+  }
+}

@@ -1,0 +1,144 @@
+/** One table's data: its sources, and the writes and reads that go to them. */
+import { FOREVER, ROW_DELETION } from '../rows/cell.ts';
+import type { Entry } from '../rows/entry.ts';
+import { Fragment } from '../rows/fragment.ts';
+import { Keys } from '../rows/keys.ts';
+import { Layout } from '../rows/layout.ts';
+import type { MergedEntry } from '../rows/merged-entry.ts';
+import type { Changes } from '../rows/mutation.ts';
+import type { Table } from '../schema/table.ts';
+import { Memtable } from './memtable.ts';
+import { Reader } from './read/reader.ts';
+import { Scanner } from './read/scanner.ts';
+import type { Source } from './source.ts';
+import type { SSTable } from './sstable/sstable.ts';
+import type { Sweeper } from './sweeper.ts';
+import type { Tuning } from './tuning.ts';
+
+export class TableStore {
+  layout: Layout;
+  /** Made by the first write, so that an idle table takes no memory. */
+  active: Memtable | undefined = undefined;
+  /** Memtables that wait to be flushed, oldest first. */
+  frozen: readonly Memtable[] = [];
+  sstables: readonly SSTable[] = [];
+  /** All of the above. */
+  sources: readonly Source[] = [];
+  /** Dropped, truncated or shut down. */
+  closed = false;
+  /** SSTables that are written but do not serve reads yet. The sweep already masks them. */
+  private incoming: readonly SSTable[] = [];
+  private readonly keys: Keys;
+  private cachedReader: Reader | undefined = undefined;
+  private cachedScanner: Scanner | undefined = undefined;
+
+  constructor(
+    table: Table,
+    readonly number: number,
+    readonly directory: string,
+    private readonly sweeper: Sweeper,
+    private readonly tuning: Tuning,
+  ) {
+    this.layout = new Layout(table);
+    this.keys = new Keys(table);
+  }
+
+  get table(): Table {
+    return this.layout.table;
+  }
+
+  get reader(): Reader {
+    return (this.cachedReader ??= new Reader(this.sources, this.layout, this.tuning.sliceWork));
+  }
+
+  get sweepScanner(): Scanner {
+    return (this.cachedScanner ??= new Scanner([...this.sources, ...this.incoming], this.layout));
+  }
+
+  alter(table: Table): void {
+    this.layout = new Layout(table);
+    this.refresh();
+  }
+
+  /** Applies the current change of a durable commit log group, and returns by how much the memtable grew. */
+  apply(changes: Changes, group: number): number {
+    const { entry } = changes;
+    const sizeBytes = this.active?.sizeBytes ?? 0;
+    const memtable = this.active ?? this.activate(group);
+    memtable.lastGroup = group;
+    if (changes.deletesSpan) {
+      const fragment = new Fragment(entry);
+      memtable.deleteSpan(fragment);
+      this.sweeper.add(this, fragment);
+    } else if (this.needsSweep(entry, memtable.put(entry, this.layout), memtable)) {
+      this.sweeper.add(this, this.keys.under(entry));
+    }
+    return memtable.sizeBytes - sizeBytes;
+  }
+
+  /** Closes the memtable to writes. */
+  freeze(): void {
+    if (this.active === undefined) return;
+    this.frozen = [...this.frozen, this.active];
+    this.active = undefined;
+  }
+
+  announce(sstable: SSTable): void {
+    this.incoming = [...this.incoming, sstable];
+    this.refresh();
+  }
+
+  /** Drops `old` sources, announced ones included, and puts the `added` in force. */
+  replace(old: readonly Source[], added: readonly SSTable[]): void {
+    const stays = (source: Source): boolean => !old.includes(source);
+    this.frozen = this.frozen.filter(stays);
+    this.sstables = [...added, ...this.sstables.filter(stays)];
+    this.incoming = this.incoming.filter((sstable) => stays(sstable) && !added.includes(sstable));
+    this.refresh();
+  }
+
+  close(): void {
+    this.closed = true;
+    for (const sstable of this.sstables) sstable.close();
+    this.active = undefined;
+    this.replace([...this.sources, ...this.incoming], []);
+  }
+
+  private activate(group: number): Memtable {
+    const memtable = new Memtable(this.tuning.fanOut);
+    memtable.firstGroup = group;
+    this.active = memtable;
+    this.refresh();
+    return memtable;
+  }
+
+  private refresh(): void {
+    this.sources = [...(this.active ? [this.active] : []), ...this.frozen, ...this.sstables];
+    this.cachedReader = this.cachedScanner = undefined;
+  }
+
+  /** Whether an entry that the memtable now holds may kill another, or be killed by one. It reads nothing. */
+  private needsSweep(key: Entry, merged: MergedEntry, memtable: Memtable): boolean {
+    let firstDeath = FOREVER;
+    let oldestValue = Infinity;
+    for (let place = 0; place < merged.count; place++) {
+      const cell = merged.cells[place];
+      firstDeath = Math.min(firstDeath, cell.liveUntil);
+      if (!cell.deleted) oldestValue = Math.min(oldestValue, Number(cell.timestamp));
+      else if (this.coversElements(cell.slot, key)) return true;
+    }
+    const isElement = key.rowKeyLength < key.length;
+    if (oldestValue <= (isElement ? memtable.stats.newestMortal : memtable.stats.newestFragment)) return true;
+    for (const source of this.sources) {
+      if (source === memtable) continue;
+      const mayKill = firstDeath < FOREVER && firstDeath < source.entries.root.maxLiveUntil();
+      if ((mayKill || oldestValue <= source.stats.newestMortal) && source.mayHold(key)) return true;
+    }
+    return false;
+  }
+
+  private coversElements(slot: number, key: Entry): boolean {
+    const { hasElements, multiCell } = this.layout;
+    return hasElements && key.rowKeyLength === key.length && (slot === ROW_DELETION || multiCell[slot]);
+  }
+}
