@@ -51,7 +51,7 @@ function offsetMs(zone: string, local: number): number {
 function parseDateTime(text: string): bigint | undefined {
   const match = DATE_TIME.exec(text) ?? DATE_ONLY.exec(text);
   if (!match) return undefined;
-  const [year, month, day, hour, minute, second] = match.slice(1, 7).map((field = '') => Number(field));
+  const [year, month, day, hour, minute, second] = match.slice(1, 7).map((field) => Number(field) || 0);
   const time = ((hour * 60 + minute) * 60 + second) * 1000 + Number((match[7] ?? '').padEnd(3, '0').slice(0, 3));
   if (month < 1 || month > 12 || day < 1 || day > 31 || minute > 59 || second > 59 || time > MS_PER_DAY)
     return undefined;
