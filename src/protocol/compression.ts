@@ -1,6 +1,7 @@
 /** LZ4 and Snappy. Each library is loaded when a client first asks for it, and no stated length is taken on trust. */
 import { createRequire } from 'node:module';
 import { messageOf, ProtocolError } from '../base/errors.ts';
+import { loadLz4 } from '../base/lz4.ts';
 import { MAX_REQUEST_BYTES } from './envelope.ts';
 
 export const COMPRESSION_NAMES = ['snappy', 'lz4'];
@@ -21,7 +22,7 @@ export interface BodyCodec {
 
 /** The library puts a little-endian length before a block; a body has a big-endian one, and a segment none. */
 export class Lz4 implements BodyCodec {
-  private readonly library = createRequire(import.meta.url)('lz4-napi') as typeof import('lz4-napi');
+  private readonly library = loadLz4();
 
   compress(body: Buffer): Buffer {
     const compressed = this.library.compressSync(body);
