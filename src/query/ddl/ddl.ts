@@ -15,6 +15,9 @@ import { alterType, createType, dropType } from './user-types.ts';
 const VERBS = { CREATED: 'CREATE', UPDATED: 'ALTER', DROPPED: 'DROP' };
 
 export function planDdl(ast: Ddl, context: PlanContext): Plan {
+  // There is never an index or a view to drop, so this much of them can be honoured.
+  if ((ast.kind === 'drop-index' || ast.kind === 'drop-view') && ast.ifExists)
+    return { execute: () => ({ kind: 'void' }) };
   const [event, apply] = changeOf(ast, context);
   return { execute: () => run(event, apply, context) };
 }
