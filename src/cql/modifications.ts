@@ -105,8 +105,8 @@ function selfAssignment(cursor: Cursor, assigned: Target): Assignment {
   const signed = cursor.token.type === 'integer';
   if (!signed && !cursor.at('+') && !cursor.at('-')) throw cursor.unexpected();
   if (column !== assigned.column) throw wrongColumn(cursor, `X ${cursor.token.text[0] === '-' ? '-' : '+'}<value>`);
-  const operation = signed || cursor.take().text === '+' ? 'add' : 'subtract';
-  return { target: assigned, operation, value: term(cursor) };
+  if (signed) return { target: assigned, operation: 'add', value: constantOrMarker(cursor, 'integer') };
+  return { target: assigned, operation: cursor.take().text === '+' ? 'add' : 'subtract', value: term(cursor) };
 }
 
 function wrongColumn(cursor: Cursor, form: string): Error {

@@ -6,6 +6,7 @@ import { acceptConstant, pair, term } from './expressions.ts';
 import { COLUMN_ONLY, UNRESERVED } from './keywords.ts';
 import { identifier } from './names.ts';
 
+type ColumnOrder = TableSettings['clusteringOrder'][number];
 type PropertyMap = Map<string, string | ReadonlyMap<string, string>>;
 
 export function withProperties(cursor: Cursor): Properties {
@@ -18,19 +19,19 @@ export function withProperties(cursor: Cursor): Properties {
 /** The optional WITH of a new table or view. */
 export function tableSettings(cursor: Cursor): TableSettings {
   const properties: PropertyMap = new Map();
-  let clusteringOrder: TableSettings['clusteringOrder'] = [];
+  const clusteringOrder: ColumnOrder[] = [];
   let compactStorage = false;
   for (let more = cursor.accept('with'); more; more = cursor.accept('and')) {
     if (is(cursor.after(), '=')) property(cursor, properties);
     else if (cursor.acceptPhrase('compact', 'storage')) compactStorage = true;
     else if (cursor.acceptPhrase('clustering', 'order', 'by')) {
-      clusteringOrder = clusteringOrder.concat(cursor.parenthesized(columnOrder));
+      for (const order of cursor.parenthesized(columnOrder)) clusteringOrder.push(order);
     } else property(cursor, properties);
   }
   return { properties, clusteringOrder, compactStorage };
 }
 
-function columnOrder(cursor: Cursor): TableSettings['clusteringOrder'][number] {
+function columnOrder(cursor: Cursor): ColumnOrder {
   const column = identifier(cursor);
   if (!cursor.at('asc') && !cursor.at('desc')) throw cursor.unexpected();
   return { column, descending: cursor.take().text === 'desc' };

@@ -9,7 +9,7 @@ import { WriterPool } from './select/writer-pool.ts';
 import { PlannedStatement } from './statement.ts';
 import { runBatch } from './write/batch.ts';
 import { ModificationPlan } from './write/modification.ts';
-import type { Step } from './write/step.ts';
+import { bindSteps, type Step } from './write/step.ts';
 
 const MIB = 1024 * 1024;
 const PREPARED_BYTES = 64 * MIB;
@@ -53,7 +53,7 @@ export function createEngine(node: Omit<Services, 'writers'>): Engine {
 
     batch(kind, items, options) {
       const now = options.nowSeconds ?? nowSeconds(services.env.clock);
-      const steps = items.map((item) => stepOf(item, options, now));
+      const steps = bindSteps(items, (item) => stepOf(item, options, now));
       return runBatch(services.coordinator, kind, steps, { options, nowSeconds: now });
     },
   };

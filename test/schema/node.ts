@@ -3,6 +3,7 @@ import { onTestFinished } from 'vitest';
 import type { QueryOptions, Result } from '../../src/query/api.ts';
 import { startNode } from '../../src/server/node.ts';
 import { splitFields } from '../../src/types/packing.ts';
+import { OPTIONS } from '../query/options.ts';
 
 export const CREATE_KEYSPACE = "CREATE KEYSPACE shop WITH replication = {'class': 'NetworkTopologyStrategy'}";
 
@@ -11,17 +12,7 @@ export async function testNode(...setUp: string[]) {
   onTestFinished(() => node.stop());
 
   async function run(text: string, options: Partial<QueryOptions> = {}): Promise<Result> {
-    return node.engine.plan(text, 'shop').execute({
-      consistency: 'ONE',
-      values: [],
-      names: undefined,
-      pageSize: 0,
-      pagingState: undefined,
-      timestamp: undefined,
-      nowSeconds: undefined,
-      trace: undefined,
-      ...options,
-    });
+    return node.engine.plan(text, 'shop').execute({ ...OPTIONS, ...options });
   }
 
   /** The values of one text column. */

@@ -10,7 +10,7 @@ import type { BatchKind, Result } from '../api.ts';
 import type { Plan, PlanContext } from '../context.ts';
 import { commit, type Request, VOID } from './commit.ts';
 import { ModificationPlan } from './modification.ts';
-import type { Step } from './step.ts';
+import { bindSteps, type Step } from './step.ts';
 import { UsingPlan } from './using.ts';
 
 const WARN_BYTES = 5 * 1024;
@@ -28,7 +28,7 @@ export function planBatch(ast: Batch, context: PlanContext): Plan {
   }
   return {
     execute(execution) {
-      const steps = plans.map((plan) => plan.bind(execution));
+      const steps = bindSteps(plans, (plan) => plan.bind(execution));
       return runBatch(context.coordinator, ast.type, steps, execution, using.timestamp(execution));
     },
   };

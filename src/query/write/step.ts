@@ -1,4 +1,5 @@
 /** One modification with its values: first it reads whatever it depends on, then it adds its changes to a mutation. */
+import { InvalidRequestError } from '../../base/errors.ts';
 import type { Int64 } from '../../base/int64.ts';
 import type { Slice } from '../../base/slice.ts';
 import type { Coordinator } from '../../cluster/coordinator.ts';
@@ -6,12 +7,32 @@ import type { Span } from '../../rows/keys.ts';
 import type { MutationBuilder } from '../../rows/mutation.ts';
 import type { Table } from '../../schema/table.ts';
 import type { Execution } from '../context.ts';
-import { checkCombinations } from '../where/key-values.ts';
 import type { Effect } from './effect.ts';
 import type { KnownLists, Operation } from './operation.ts';
 import { checkTimestamp } from './using.ts';
 
+/** `IN` lists multiply, so a short request can name more work than any mutation could hold. */
+const MAX_CHANGES = 1_000_000;
+
+/** Binds the statements of a batch, and stops as soon as they are too much together. */
+export function bindSteps<T>(statements: readonly T[], bind: (statement: T) => Step): Step[] {
+  let changes = 0;
+  return statements.map((statement) => {
+    const step = bind(statement);
+    checkChanges((changes += step.changes));
+    return step;
+  });
+}
+
+function checkChanges(changes: number): void {
+  if (changes > MAX_CHANGES) {
+    throw new InvalidRequestError(`A statement or batch may change at most ${MAX_CHANGES} rows and columns: split it`);
+  }
+}
+
 export class Step {
+  /** Its rows, and the operations on each. */
+  readonly changes: number;
   readonly partitions: readonly Slice[];
   private readonly clusterings: readonly Buffer[][];
   /** For each row in turn, once they are read. */
@@ -24,8 +45,10 @@ export class Step {
     private readonly ttl: number,
   ) {
     this.partitions = effect.where.partitions(execution);
-    this.clusterings = effect.kind === 'delete-spans' ? [] : effect.where.prefixes(execution);
-    checkCombinations(this.partitions.length * this.clusterings.length);
+    this.clusterings = effect.where.prefixes(execution);
+    const rows = (this.partitions.length || 1) * (this.clusterings.length || 1);
+    this.changes = rows * (1 + effect.regular.length + effect.statics.length);
+    checkChanges(this.changes);
   }
 
   get table(): Table {
