@@ -1,7 +1,7 @@
 /** The integers of fixed size, and booleans. */
 import { type Int64, toInt64 } from '../base/int64.ts';
 import type { NativeType } from './data-type.ts';
-import { type Json, unexpectedJson } from './json.ts';
+import { type Json, showJson, unexpectedJson } from './json.ts';
 import { EMPTY_VALUE, type NativeDefinition, nativeType, sizeCheck, unableToMake } from './native.ts';
 import { writeSigned, writeTag } from './order.ts';
 
@@ -42,8 +42,11 @@ function integerForms(size: number, noun: string, expected: string, encode: (val
     return encode(value);
   };
   const fromJson = (json: Json): Buffer => {
-    const fits = typeof json === 'bigint' && (size < 4 || BigInt.asIntN(8 * size, json) === json);
-    if (typeof json === 'string' || fits) return parse(String(json));
+    const fits =
+      typeof json === 'bigint'
+        ? size < 4 || BigInt.asIntN(8 * size, json) === json
+        : typeof json === 'number' && size < 4;
+    if (typeof json === 'string' || fits) return parse(showJson(json));
     throw unexpectedJson(expected, json);
   };
   return { encode, parse, fromJson, writeOrdered: writeSigned };

@@ -1,4 +1,5 @@
 /** The functions that differ at every call: the current time, and new UUIDs. */
+import { randomUuid } from '../../env/random.ts';
 import { MS_PER_DAY } from '../../types/calendar.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { DATE, TIME, TIMESTAMP, TIMEUUID, UUID } from '../../types/types.ts';
@@ -15,20 +16,13 @@ export function nextTimeuuid({ coordinator }: Pick<Services, 'coordinator'>): Bu
   );
 }
 
-function randomUuid({ env }: Services): Buffer {
-  const value = env.random.bytes(16);
-  value[6] = (value[6] & 0x0f) | 0x40;
-  value[8] = (value[8] & 0x3f) | 0x80;
-  return value;
-}
-
 function volatile(returns: DataType, next: (services: Services) => Buffer): ScalarFunction[] {
   return [{ kind: 'scalar', parameters: [], returns, volatile: true, run: (_, services) => next(services) }];
 }
 
 export const CLOCK_FUNCTIONS: Definitions = {
   now: volatile(TIMEUUID, nextTimeuuid),
-  uuid: volatile(UUID, randomUuid),
+  uuid: volatile(UUID, ({ env }) => randomUuid(env.random)),
   current_timeuuid: volatile(TIMEUUID, nextTimeuuid),
   current_timestamp: volatile(TIMESTAMP, ({ env }) => TIMESTAMP.encode(env.clock.nowMs())),
   current_date: volatile(DATE, ({ env }) => DATE.encode(Math.floor(env.clock.nowMs() / MS_PER_DAY))),

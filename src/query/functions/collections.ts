@@ -10,7 +10,7 @@ function mapPart(call: Call, kind: 'set' | 'list'): ScalarFunction {
   const generic = new GenericCall(call, ['map']);
   const type = generic.typeOf(0);
   if (type.kind !== 'map') throw generic.mismatch(0, 'a map argument', type);
-  const [returns, place] = kind === 'set' ? [setOf(type.key), 0] : [listOf(type.value), 1];
+  const [returns, place] = kind === 'set' ? [setOf(type.key, true), 0] : [listOf(type.value, true), 1];
   return strict([type], returns, (map) =>
     packItems(
       kind,

@@ -109,5 +109,10 @@ export function transcendental(name: 'exp' | 'log' | 'log10', value: Decimal): D
   // Few nodes ever come here, so start-up does not load the library.
   const library: typeof DecimalJs = createRequire(import.meta.url)('decimal.js');
   const Precise = library.Decimal.clone({ precision, rounding: library.Decimal.ROUND_HALF_EVEN });
-  return parseDecimal(Precise[name === 'log' ? 'ln' : name](`${value.unscaled}e${-value.scale}`).toString());
+  const result = Precise[name === 'log' ? 'ln' : name](`${value.unscaled}e${-value.scale}`);
+  return parseDecimal(
+    result.isInteger() && name !== 'exp'
+      ? result.toString()
+      : result.toPrecision(value.unscaled === 0n ? 1 : precision),
+  );
 }

@@ -20,7 +20,7 @@ const squaredGap = (x: number, y: number) => fround(x - y) ** 2;
 
 function cosine(a: DataView, b: DataView): number {
   const norms = sumOf(a, a, product) * sumOf(b, b, product);
-  if (norms === 0) throw new InvalidRequestError("Function similarity_cosine doesn't support all-zero vectors.");
+  if (norms === 0) throw new InvalidRequestError("Function system.similarity_cosine doesn't support all-zero vectors.");
   return fround(sumOf(a, b, product) / Math.sqrt(norms));
 }
 

@@ -73,11 +73,10 @@ function floors(type: NativeType, returns: NativeType): ScalarFunction[] {
   const compute = (time: Buffer, by: Buffer, start?: Buffer) => {
     const step = DURATION.decode(by);
     if (isFinerThan(returns, step)) {
-      const why =
-        returns === DATE
-          ? `on date values for the ${DURATION.format(by)} duration as precision is below 1 day`
-          : `for the ${DURATION.format(by)} duration as precision is below 1 millisecond`;
-      throw new InvalidRequestError(`The floor cannot be computed ${why}`);
+      const [floor, unit] = returns === DATE ? ['floor on date values', 'day'] : ['floor', 'millisecond'];
+      throw new InvalidRequestError(
+        `The ${floor} cannot be computed for the ${DURATION.format(by)} duration as precision is below 1 ${unit}`,
+      );
     }
     return writeMillis(returns, floorMillis(readMillis(type, time), step, start ? readMillis(returns, start) : 0n));
   };
