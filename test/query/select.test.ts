@@ -6,23 +6,14 @@ import { type QueryOptions, type RowsResult, UNSET } from '../../src/query/api.t
 import { type RunningNode, startNode } from '../../src/server/node.ts';
 import { splitFields } from '../../src/types/packing.ts';
 import { INT, listOf, tupleOf } from '../../src/types/types.ts';
+import { OPTIONS } from './options.ts';
 
-const DEFAULTS: QueryOptions = {
-  consistency: 'ONE',
-  values: [],
-  names: undefined,
-  pageSize: 0,
-  pagingState: undefined,
-  timestamp: undefined,
-  nowSeconds: undefined,
-  trace: undefined,
-};
 const MIB = 1024 * 1024;
 
 let node: RunningNode;
 
 async function run(text: string, options: Partial<QueryOptions> = {}) {
-  return node.engine.plan(text, 'ks').execute({ ...DEFAULTS, ...options });
+  return node.engine.plan(text, 'ks').execute({ ...OPTIONS, ...options });
 }
 
 async function select(text: string, options: Partial<QueryOptions> = {}): Promise<RowsResult> {
@@ -127,6 +118,19 @@ describe('paging', () => {
     await expect(select('SELECT s FROM big')).rejects.toThrow(InvalidRequestError);
     expect(ints(await select('SELECT v FROM t WHERE k = 2'))).toEqual([211, 222, 232]);
   });
+});
+
+test('a short statement cannot ask for unbounded memory', async () => {
+  await run('CREATE TABLE wide (k blob, c int, v blob, PRIMARY KEY (k, c))');
+  await run('INSERT INTO wide (k, c, v) VALUES (0x01, 1, ?)', { values: [Buffer.alloc(MIB)] });
+  const repeated = Array<string>(5000).fill('v').join(', ');
+  await expect(select(`SELECT ${repeated} FROM wide`, { pageSize: 1 })).rejects.toThrow('larger than 64 MiB');
+  await expect(select(`SELECT JSON ${repeated} FROM wide`)).rejects.toThrow('larger than 64 MiB');
+
+  const values = [Buffer.alloc(60_000), listOf(INT).encode(Array(50_000).keys())];
+  await expect(select('SELECT v FROM wide WHERE k = ? AND c IN ?', { values })).rejects.toThrow('limit of 32 MiB');
+  const relations = Array<string>(10_001).fill('m CONTAINS 1').join(' AND ');
+  await expect(select(`SELECT v FROM t WHERE ${relations}`)).rejects.toThrow('10001 relations');
 });
 
 test('a trace tells what the read stepped over', async () => {

@@ -1,5 +1,4 @@
 /** Writes the rows of one page of a result, and decides where the page, a partition or the whole result ends. */
-import { InvalidRequestError } from '../../base/errors.ts';
 import type { Slice } from '../../base/slice.ts';
 import type { Writer } from '../../base/writer.ts';
 import { partitionOf } from '../../rows/keys.ts';
@@ -7,12 +6,8 @@ import type { LiveRow, RowSink, Verdict } from '../../rows/read.ts';
 import { writePart } from '../../types/packing.ts';
 import { encodePagingState, type PagingState } from './paging-state.ts';
 import type { Reading, Row } from './reading.ts';
+import { checkResultBytes, PAGE_BYTES } from './result-size.ts';
 import type { Output } from './selection.ts';
-
-const MIB = 1024 * 1024;
-/** A page ends with the row that takes it past this size, however many rows were asked for. */
-const PAGE_BYTES = 16 * MIB;
-const MAX_UNPAGED_BYTES = 64 * MIB;
 
 /** In rows. `Infinity` is no limit. */
 export interface Limits {
@@ -26,7 +21,7 @@ export class Page implements RowSink {
   /** Set when the page has filled up, so only ever after a row. */
   pagingState: Buffer | undefined = undefined;
   private readonly earlierRows: number;
-  private readonly maxBytes: number;
+  private readonly fullBytes: number;
   /** Followed only under a limit per partition. */
   private partition: Slice | undefined;
   private rowsInPartition: number;
@@ -39,7 +34,7 @@ export class Page implements RowSink {
     private readonly out: Writer,
   ) {
     this.earlierRows = resumed ? resumed.rows : 0;
-    this.maxBytes = limits.page === Infinity ? MAX_UNPAGED_BYTES : PAGE_BYTES;
+    this.fullBytes = limits.page === Infinity ? Infinity : PAGE_BYTES;
     this.partition = resumed && partitionOf(resumed.key);
     this.rowsInPartition = resumed ? resumed.rowsInPartition : 0;
   }
@@ -56,18 +51,14 @@ export class Page implements RowSink {
       const output = outputs[i];
       if (output.column) row.write(output.column, out);
       else writePart(output.evaluate(reading), out);
+      checkResultBytes(out.length);
     }
 
     const rows = this.earlierRows + ++this.rowCount;
     const endsPartition = limits.partition !== Infinity && this.countInPartition(key) >= limits.partition;
     if (rows >= limits.result) return 'stop';
-    if (this.rowCount < limits.page && out.length <= this.maxBytes)
+    if (this.rowCount < limits.page && out.length <= this.fullBytes)
       return endsPartition ? 'skip-partition' : 'continue';
-    if (limits.page === Infinity) {
-      throw new InvalidRequestError(
-        `The result is larger than ${MAX_UNPAGED_BYTES / MIB} MiB, the limit without paging: set a page size or a LIMIT`,
-      );
-    }
     const { rowsInPartition } = this;
     this.pagingState = encodePagingState({ rows, rowsInPartition, key: endsPartition ? partitionOf(key) : key });
     return 'stop';

@@ -54,6 +54,7 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   const filters = where.filters(execution);
   const resumed = options.pagingState && decodePagingState(options.pagingState);
   const spans = resumed && resumed.rows >= limit ? [] : spansToRead(query, execution, resumed);
+  if (query.sorts && (spans.length > 0 || query.aggregates)) checkUnpaged(options);
   const limits = pageLimits(query, options, limit, perPartitionLimit);
 
   const out = query.writers.take();
@@ -77,13 +78,16 @@ function spansToRead({ where, order }: Query, execution: Execution, resumed: Pag
   return resumed ? remainingSpans(where, spans, resumed.key, order.reversed) : spans;
 }
 
-function pageLimits(query: Query, { pageSize }: QueryOptions, limit: number, perPartitionLimit: number): Limits {
-  if (query.sorts && pageSize > 0 && pageSize < MAX_PAGE_SIZE) {
+function checkUnpaged({ pageSize }: QueryOptions): void {
+  if (pageSize > 0 && pageSize < MAX_PAGE_SIZE) {
     throw new InvalidRequestError(
       'Cannot page queries with both ORDER BY and a IN restriction on the partition key; ' +
         'you must either remove the ORDER BY or the IN and sort client side, or disable paging for this query',
     );
   }
+}
+
+function pageLimits(query: Query, { pageSize }: QueryOptions, limit: number, perPartitionLimit: number): Limits {
   if (query.aggregates && !query.grouping) return ONE_ROW;
   if (query.sorts) return { result: Infinity, partition: Math.min(limit, perPartitionLimit), page: Infinity };
   return { result: limit, partition: perPartitionLimit, page: pageSize > 0 ? pageSize : Infinity };

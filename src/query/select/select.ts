@@ -4,7 +4,7 @@ import type { Select, SelectItem, Term } from '../../cql/ast.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import { INT } from '../../types/types.ts';
 import { UNSET } from '../api.ts';
-import { type Execution, type Plan, type PlanContext, specOf } from '../context.ts';
+import { columnOf, type Execution, type Plan, type PlanContext, specOf } from '../context.ts';
 import { planTerm } from '../terms/term.ts';
 import { needsFilteringError } from '../where/rules.ts';
 import { planWhere, type Where } from '../where/where.ts';
@@ -24,15 +24,16 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
   const where = planWhere(ast.where, table, context, { statement: 'SELECT', onlyStatic, allowFiltering });
   const selected = items.map((plan) => plan());
 
+  const { token, partition } = where.restrictions;
+  const hasKeyList = partition.some(({ kind }) => kind === 'in') && !(where.scans && token.length > 0);
+  const sorts = hasKeyList && ast.orderBy.length > 0;
+  if (sorts) for (const { column } of ast.orderBy) selection.columns.add(columnOf(table, column));
   if (distinct) checkDistinct(ast, [...selection.columns], where);
   const grouping = ast.groupBy.length > 0 ? planGrouping(ast.groupBy, where, context) : undefined;
   checkAggregation(ast, selection, grouping);
   const order = planOrder(ast.orderBy, where);
   if (where.scans && where.restrictsClustering && !allowFiltering) throw needsFilteringError();
 
-  const { token, partition } = where.restrictions;
-  const hasKeyList = partition.some(({ kind }) => kind === 'in') && !(where.scans && token.length > 0);
-  const sorts = hasKeyList && order.columns.length > 0;
   const aggregates = grouping !== undefined || selection.aggregates.length > 0;
   const outputs = ast.json ? [jsonOutput(selected)] : selected;
   const query: Query = {
@@ -52,8 +53,6 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
     perPartitionLimit: distinct ? () => 1 : planLimit(ast.perPartitionLimit, '[per_partition_limit]', table, context),
     warnings: aggregates ? aggregationWarnings(token.length + partition.length > 0, hasKeyList) : undefined,
   };
-  // Groups are sorted by their first rows, so those must keep these columns.
-  for (const column of order.columns) selection.columns.add(column);
   return { columns: query.columns, execute: (execution) => runQuery(query, execution) };
 }
 

@@ -21,6 +21,7 @@ import { analyze, planSelector } from '../terms/term.ts';
 import { cellFact } from './cell-facts.ts';
 import { partOf, type PartScope } from './parts.ts';
 import { type Reading, valueReader } from './reading.ts';
+import { checkResultBytes } from './result-size.ts';
 
 /** A column of the result. */
 export interface Output {
@@ -97,8 +98,12 @@ export function columnOutput(column: Column, name = column.name): Output {
 export function jsonOutput(outputs: readonly Output[]): Output {
   const keys = outputs.map(({ name }) => jsonKeyOfName(name));
   const evaluate = (reading: Reading): Buffer => {
-    const members = outputs.map((output, i) => `${keys[i]}: ${jsonOf(output.type, output.evaluate(reading))}`);
-    return Buffer.from(`{${members.join(', ')}}`);
+    let members = '';
+    for (const [i, output] of outputs.entries()) {
+      members += `${i === 0 ? '' : ', '}${keys[i]}: ${jsonOf(output.type, output.evaluate(reading))}`;
+      checkResultBytes(members.length);
+    }
+    return Buffer.from(`{${members}}`);
   };
   return { name: '[json]', type: TEXT, column: undefined, evaluate };
 }

@@ -7,13 +7,23 @@ import type { Execution } from '../context.ts';
 import { type Equal, type In, namesOf, type Restriction } from './restriction.ts';
 
 /** How many partitions, rows or ranges the `IN` lists of one statement may multiply out to. */
-export const MAX_COMBINATIONS = 100_000;
+const MAX_COMBINATIONS = 100_000;
+const MAX_KEY_MIB = 32;
 
 export function checkCombinations(count: number): void {
   if (count > MAX_COMBINATIONS) {
     throw new InvalidRequestError(
       `The IN restrictions select ${count} combinations of key values, and the limit is ${MAX_COMBINATIONS}: ` +
         'split the statement',
+    );
+  }
+}
+
+/** A long key value is repeated in every combination, so their number alone does not bound their size. */
+export function checkKeyBytes(bytes: number): void {
+  if (bytes > MAX_KEY_MIB * 1024 * 1024) {
+    throw new InvalidRequestError(
+      `The keys that the IN restrictions select take more than the limit of ${MAX_KEY_MIB} MiB: split the statement`,
     );
   }
 }
@@ -28,6 +38,7 @@ export function combinations(restrictions: readonly (Equal | In)[], execution: E
       for (const prefix of prefixes) for (const value of values) prefix.push(value);
     } else {
       const choices = distinctChoices(restriction, execution);
+      if (choices.length === 0) return [];
       checkCombinations(prefixes.length * choices.length);
       prefixes = prefixes.flatMap((prefix) => choices.map((choice) => prefix.concat(choice)));
     }

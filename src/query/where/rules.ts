@@ -28,6 +28,8 @@ interface Analysis {
   readonly scans: boolean;
 }
 
+const MAX_RELATIONS = 10_000;
+
 export function needsFilteringError(): InvalidRequestError {
   return new InvalidRequestError(
     'Cannot execute this query as it might involve data filtering and thus may have unpredictable performance. ' +
@@ -41,6 +43,11 @@ export function gatherRestrictions(
   context: PlanContext,
   { statement, allowFiltering }: Usage,
 ): Restrictions {
+  if (relations.length > MAX_RELATIONS) {
+    throw new InvalidRequestError(
+      `The WHERE clause has ${relations.length} relations, and the limit is ${MAX_RELATIONS}`,
+    );
+  }
   const all: Record<keyof Restrictions, Restriction[]> = { token: [], partition: [], clustering: [], others: [] };
   for (const relation of relations) {
     if (statement !== 'SELECT' && relation.kind === 'compare' && relation.operator.startsWith('CONTAINS')) {

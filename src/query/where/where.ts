@@ -7,7 +7,7 @@ import type { Column, Table } from '../../schema/table.ts';
 import type { Execution, PlanContext } from '../context.ts';
 import { addRangeSpans, bindRange } from './clustering-spans.ts';
 import { bindFilters } from './filters.ts';
-import { checkCombinations, combinations } from './key-values.ts';
+import { checkCombinations, checkKeyBytes, combinations } from './key-values.ts';
 import { type Equal, type In, positionOf, type Range, type Restriction, unrestricted } from './restriction.ts';
 import { checkRestrictions, gatherRestrictions, type Restrictions, type Usage } from './rules.ts';
 import { tokenSpan } from './token-span.ts';
@@ -64,7 +64,12 @@ export class Where {
   /** The partitions named, each once, in the order of their values. Not for a scan. */
   partitions(execution: Execution): Slice[] {
     const partitions: Slice[] = [];
-    for (const values of combinations(this.partitionKey, execution)) partitions.push(this.keys.partition(values));
+    let bytes = 0;
+    for (const values of combinations(this.partitionKey, execution)) {
+      const partition = this.keys.partition(values);
+      checkKeyBytes((bytes += partition.length));
+      partitions.push(partition);
+    }
     if (this.restrictions.token.length === 0) return partitions;
     const tokens = this.tokens(execution);
     return partitions.filter((partition) => contains(tokens, partition));
@@ -83,7 +88,7 @@ export class Where {
   spans(partitions: readonly Slice[], execution: Execution): Span[] {
     const { keys } = this;
     const spans: Span[] = [];
-    if (!this.restrictsClustering) {
+    if (!this.restrictsClustering || partitions.length === 0) {
       for (const partition of partitions) spans.push(keys.under(partition));
       return spans;
     }
@@ -91,10 +96,14 @@ export class Where {
     const range = this.range && bindRange(this.range, execution);
     if (this.range && !range) return spans;
     checkCombinations(partitions.length * prefixes.length);
+    let bytes = 0;
     for (const partition of partitions) {
       for (const prefix of prefixes) {
+        const first = spans.length;
         if (range) addRangeSpans(keys, partition, prefix, range, spans);
         else spans.push(keys.rows(partition, prefix));
+        for (let i = first; i < spans.length; i++) bytes += Math.max(spans[i].from.length, spans[i].to.length);
+        checkKeyBytes(bytes);
       }
     }
     return spans;
