@@ -30,6 +30,10 @@ export class ServerProcess {
     return this.child?.exitCode === null && this.child.signalCode === null;
   }
 
+  get lastOutput(): string {
+    return this.output;
+  }
+
   get pid(): number {
     if (!this.running || !this.child?.pid) throw new Error(`The server has ended. It last said:\n${this.output}`);
     return this.child.pid;
@@ -41,7 +45,7 @@ export class ServerProcess {
     if (await answersQuery(host, port)) throw new Error(`Another server already listens on ${host}:${port}`);
     const launchedMs = performance.now();
     this.child = spawn(serve[0], serve.slice(1), { env: { ...process.env, ...env } });
-    process.once('exit', this.kill);
+    process.prependOnceListener('exit', this.kill);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on('data', (text) => (this.output = (this.output + String(text)).slice(-KEPT_OUTPUT_CHARACTERS)));
     }
