@@ -31,7 +31,7 @@ export function acceptsValuesOf(receiver: DataType, given: DataType): boolean {
 }
 
 /** Whether `receiver` also sorts the values of `given` as `given` does. */
-export function keepsOrderOf(receiver: DataType, given: DataType): boolean {
+function keepsOrderOf(receiver: DataType, given: DataType): boolean {
   if (sameType(receiver, given)) return true;
   if (given.cql === 'ascii' || given.cql === 'text') return acceptsValuesOf(receiver, given);
   if (receiver.kind === 'native' || !acceptsValuesOf(receiver, given)) return false;

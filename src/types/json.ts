@@ -32,7 +32,7 @@ function parseNumber(text: string): bigint | number {
 }
 
 /** A composite value may come as a string that holds its JSON, as a map's key must. */
-export function unquoteJson(json: Json): Json {
+function unquoteJson(json: Json): Json {
   if (typeof json !== 'string') return json;
   try {
     return parseJson(json);

@@ -3,8 +3,8 @@ import { Writer } from '../base/writer.ts';
 import type { DataType } from './data-type.ts';
 
 /** The whole form of an empty value, and the first byte of any other. */
-export const EMPTY_TAG = 1;
-export const VALUE_TAG = 2;
+const EMPTY_TAG = 1;
+const VALUE_TAG = 2;
 
 /** Writes the first byte, and says whether more must follow. */
 export function writeTag(value: Buffer, out: Writer): boolean {

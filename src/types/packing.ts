@@ -44,11 +44,12 @@ export function splitFields(value: Buffer): (Buffer | null)[] {
 
 /** The elements of a list or set, or a map's keys and values in turn. Throws unless the framing is right. */
 export function splitItems(kind: CollectionType['kind'], value: Buffer): Buffer[] {
-  const count = value.length < 4 ? Infinity : value.readUInt32BE() * (kind === 'map' ? 2 : 1);
+  const count = value.length < 4 ? Infinity : value.readInt32BE() * (kind === 'map' ? 2 : 1);
+  if (count < 0) throw new InvalidRequestError(`The data cannot be deserialized as a ${kind}`);
   const items: Buffer[] = [];
   let at = 4;
   while (items.length < count) {
-    const size = at + 4 > value.length ? Infinity : value.readInt32BE(at);
+    const size = at + 4 * (count - items.length) > value.length ? Infinity : value.readInt32BE(at);
     at += 4;
     if (at + size > value.length) throw new InvalidRequestError(`Not enough bytes to read a ${kind}`);
     if (size < 0) throw new InvalidRequestError('Null value read when not allowed');

@@ -71,6 +71,24 @@ export function tupleType(elements: readonly DataType[]): TupleType {
   };
 }
 
+/** The literal from before CQL had tuples: fields between colons, with `@` for null and a backslash to escape either. */
+export function parseTuple({ elements, cql }: TupleType, text: string): Buffer {
+  const fields = text === '' ? [] : text.split(/(?<!\\):/);
+  if (fields.length > elements.length) {
+    throw new InvalidRequestError(
+      `Invalid tuple literal: too many elements. Type ${cql} expects ${elements.length} but got ${fields.length}`,
+    );
+  }
+  return packFields(
+    fields.map((field, i) => {
+      const type = elements[i];
+      if (field === '@') return null;
+      if (type.kind === 'native') return type.parse(field.replace(/\\([:@])/g, '$1'));
+      throw new InvalidRequestError(`Invalid tuple literal: write a value of type ${cql} in parentheses`);
+    }),
+  );
+}
+
 export function unknownField(field: string, typeName: string): InvalidRequestError {
   return new InvalidRequestError(`Unknown field '${field}' in value of user defined type ${typeName}`);
 }

@@ -1,16 +1,7 @@
-/** Every CQL type: the native ones by name, and constructors for the rest, which freeze what they nest. */
+/** Every CQL type: the native ones by name, and constructors for the rest. Collections and tuples freeze their parts. */
 import { DECIMAL, VARINT } from './big-numbers.ts';
 import { listType, mapType, setType } from './collections.ts';
-import type {
-  CollectionType,
-  DataType,
-  ListType,
-  MapType,
-  NativeType,
-  SetType,
-  TupleType,
-  VectorType,
-} from './data-type.ts';
+import type { CollectionType, DataType, ListType, MapType, NativeType, SetType, TupleType } from './data-type.ts';
 import { DATE, TIME } from './date-time.ts';
 import { DURATION } from './duration.ts';
 import { DOUBLE, FLOAT } from './floats.ts';
@@ -20,10 +11,10 @@ import { ASCII, BLOB, TEXT } from './strings.ts';
 import { TIMESTAMP } from './timestamp.ts';
 import { tupleType, userType } from './tuples.ts';
 import { TIMEUUID, UUID } from './uuids.ts';
-import { vectorType } from './vector.ts';
+import { vectorOf } from './vector.ts';
 
 export { ASCII, BIGINT, BLOB, BOOLEAN, COUNTER, DATE, DECIMAL, DOUBLE, DURATION, FLOAT, INET, INT, SMALLINT };
-export { TEXT, TIME, TIMESTAMP, TIMEUUID, TINYINT, UUID, VARINT, userType };
+export { TEXT, TIME, TIMESTAMP, TIMEUUID, TINYINT, UUID, VARINT, userType, vectorOf };
 
 export const NUMBER_TYPES: readonly NativeType[] = [
   TINYINT,
@@ -59,10 +50,6 @@ export function mapOf(key: DataType, value: DataType, frozen = false): MapType {
 
 export function tupleOf(elements: readonly DataType[]): TupleType {
   return tupleType(elements.map(freeze));
-}
-
-export function vectorOf(element: DataType, dimension: number): VectorType {
-  return vectorType(freeze(element), dimension);
 }
 
 export function freeze(type: DataType): DataType {

@@ -22,7 +22,7 @@ function checkSize(type: VectorType, needed: number, { length }: Buffer): void {
 }
 
 /** Throws unless the framing is right. */
-export function splitVector(type: VectorType, value: Buffer): Buffer[] {
+function splitVector(type: VectorType, value: Buffer): Buffer[] {
   const items: Buffer[] = [];
   let at = 0;
   while (items.length < type.dimension && at <= value.length) {
@@ -38,7 +38,8 @@ export function splitVector(type: VectorType, value: Buffer): Buffer[] {
   return items;
 }
 
-export function vectorType(element: DataType, dimension: number): VectorType {
+/** The element keeps the spelling it was given, frozen or not, as Cassandra shows it. */
+export function vectorOf(element: DataType, dimension: number): VectorType {
   const show = (value: Buffer, form: typeof jsonOf) =>
     `[${splitVector(type, value)
       .map((item) => form(element, item))

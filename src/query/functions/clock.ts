@@ -8,7 +8,7 @@ import type { Services } from '../context.ts';
 import type { Definitions, ScalarFunction } from './function.ts';
 
 /** Greater at every call. The host id's second half, which has a UUID's variant bits, tells nodes apart. */
-export function nextTimeuuid({ coordinator }: Pick<Services, 'coordinator'>): Buffer {
+function nextTimeuuid({ coordinator }: Services): Buffer {
   const { hostId } = coordinator.identity;
   return timeuuidAt(
     BigInt(coordinator.nextTimestamp()) * 10n,

@@ -20,15 +20,25 @@ const DEFAULT_MASKS: Partial<Record<NativeName, string>> = {
   uuid: '00000000-0000-0000-0000-000000000000',
 };
 
-/** Java's names for digests, other than by case and hyphens. */
+const MAX_DEFAULT_MASK_BYTES = 1024 * 1024;
+
+/** The digests that both Java and Node have, under Java's names. */
 const DIGESTS = /^(?:MD5|SHA-?1?|SHA-?(?:224|256|384|512)|SHA-512\/(?:224|256)|SHA3-(?:224|256|384|512))$/i;
 
 function defaultMask(type: DataType): Buffer {
   if (type.cql === 'timeuuid') return leastTimeuuid(0n);
   if (type.kind === 'native') return type.parse(DEFAULT_MASKS[type.cql] ?? '0');
   if (isCollection(type)) return packItems(type.kind, []);
-  if (type.kind === 'vector') return packVector(type, Array<Buffer>(type.dimension).fill(defaultMask(type.element)));
-  return packFields(subtypesOf(type).map(defaultMask));
+  // A vector's dimension, or user types that repeat each other, can make a short type stand for a huge value.
+  let size = 0;
+  const copies = type.kind === 'vector' ? type.dimension : 1;
+  const parts = subtypesOf(type).map((inner) => {
+    const part = defaultMask(inner);
+    size += copies * (part.length + 1);
+    if (size > MAX_DEFAULT_MASK_BYTES) throw new RangeError(`The mask would have over ${MAX_DEFAULT_MASK_BYTES} bytes`);
+    return part;
+  });
+  return type.kind === 'vector' ? packVector(type, Array<Buffer>(copies).fill(parts[0])) : packFields(parts);
 }
 
 /** A function that returns the type of its first argument. */

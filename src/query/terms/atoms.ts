@@ -5,6 +5,7 @@ import type { DataType, NativeType } from '../../types/data-type.ts';
 import { parseInteger } from '../../types/integers.ts';
 import { comparatorOf } from '../../types/order.ts';
 import { needsNormalizing, normalize } from '../../types/packing.ts';
+import { parseTuple } from '../../types/tuples.ts';
 import {
   ASCII,
   BIGINT,
@@ -61,6 +62,7 @@ function survivesAsDouble(text: string): boolean {
 
 export function planConstant({ type, text }: Constant, receiver: ColumnSpec, context: PlanContext): PlannedTerm {
   const target = receiver.type;
+  if (target.kind === 'tuple' && type !== 'hex') return constantTerm(parseTuple(target, text));
   if (target.kind !== 'native' || !RECEIVERS[type].has(target.cql)) {
     throw new InvalidRequestError(
       `Invalid ${type.toUpperCase()} constant (${text}) for "${receiver.name}" of type ${target.cql}`,
@@ -80,6 +82,7 @@ export function constantExpression(constant: Constant, { context }: Scope): Expr
       return (natural ??= naturalType(constant));
     },
     fit(type): Fit {
+      if (type.kind === 'tuple') return 'weak';
       if (!RECEIVERS[constant.type].has(type.cql)) return 'none';
       return type === this.preferredType ? 'exact' : 'weak';
     },

@@ -2,11 +2,11 @@
 import { InvalidRequestError } from '../../base/errors.ts';
 import { sameType } from '../../types/compatibility.ts';
 import type { DataType } from '../../types/data-type.ts';
-import { subtypesOf } from '../../types/types.ts';
 import { fitOf } from '../functions/function.ts';
 import { callExpression, resolve, selectedCall } from './calls.ts';
 import { type Expression, type Scope, typedExpression } from './expression.ts';
 import { partSpec } from './receivers.ts';
+import { writtenName } from './type-name.ts';
 
 /** The type of a selector that has no receiver. */
 export function ownType({ type, text }: Expression): DataType {
@@ -16,18 +16,8 @@ export function ownType({ type, text }: Expression): DataType {
   );
 }
 
-function hintText(type: DataType): string {
-  if (type.kind === 'tuple') return `tuple<${type.elements.map(hintText).join(', ')}>`;
-  if (type.kind === 'native' || type.kind === 'vector') return type.cql;
-  const text =
-    type.kind === 'udt'
-      ? `${type.keyspace}.${type.name}`
-      : `${type.kind}<${subtypesOf(type).map(hintText).join(', ')}>`;
-  return type.frozen ? `frozen<${text}>` : text;
-}
-
 export function hintExpression(type: DataType, operand: Expression, { selection }: Scope): Expression {
-  const typeText = hintText(type);
+  const typeText = writtenName(type);
   const text = `(${typeText})${operand.text}`;
   return typedExpression(text, type, (receiver) => {
     const unassignable = (name: string, to: DataType) =>

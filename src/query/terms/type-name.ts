@@ -12,6 +12,7 @@ import {
   MARSHAL_PACKAGE,
   NATIVE_TYPES,
   setOf,
+  subtypesOf,
   tupleOf,
   vectorOf,
 } from '../../types/types.ts';
@@ -53,9 +54,19 @@ export function resolveType(name: TypeName, keyspace: UserTypes, insideFrozen = 
   }
 }
 
+/** As errors and result columns echo a type: user types with their keyspace, and tuples without `frozen`. */
+export function writtenName(type: DataType): string {
+  if (type.kind === 'native' || type.kind === 'vector') return type.cql;
+  const name =
+    type.kind === 'udt'
+      ? `${type.keyspace}.${type.name}`
+      : `${type.kind}<${subtypesOf(type).map(writtenName).join(', ')}>`;
+  return type.kind !== 'tuple' && type.frozen ? `frozen<${name}>` : name;
+}
+
 function collection(kind: 'list' | 'set' | 'map', parts: readonly DataType[], frozen: boolean): DataType {
   const refuse = (what: string, where: string) => {
-    const cql = `${kind}<${parts.map((part) => part.cql).join(', ')}>`;
+    const cql = `${kind}<${parts.map(writtenName).join(', ')}>`;
     return new InvalidRequestError(`${what} are not allowed ${where}: ${frozen ? `frozen<${cql}>` : cql}`);
   };
   const loose = frozen ? undefined : parts.findLast((part) => part.multiCell);
