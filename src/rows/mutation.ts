@@ -123,7 +123,6 @@ export class MutationBuilder {
   /** Sets one element of a multi-cell column, or deletes it with null. */
   element(column: Column, path: Buffer, value: Buffer | null): void {
     const { out } = this;
-    checkKeyLength(path.length);
     this.beginRowKey();
     const rowKeyEnd = out.length;
     out.u16(column.id);

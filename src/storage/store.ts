@@ -56,6 +56,7 @@ export class Store {
   private readonly flusher: Flusher;
   private readonly compactor: Compactor;
   private readonly catalogChanges = new Serial();
+  private rebuilding: Promise<unknown> = Promise.resolve();
   private closing = false;
 
   private constructor(
@@ -171,6 +172,7 @@ export class Store {
   /** Resolves once the sweeps, flushes and compactions that are due have run. */
   async settle(): Promise<void> {
     await this.groups.idle();
+    await this.rebuilding;
     await this.sweeper.drain();
     await this.flusher.idle();
     this.compactor.compactWhatIsDue();
@@ -217,7 +219,7 @@ export class Store {
       this.apply(changes, group, flushed);
     });
     await this.sweeper.drain();
-    for (const store of unmasked) void this.rebuildMasks(store);
+    this.rebuilding = Promise.all(unmasked.map((store) => this.rebuildMasks(store)));
     this.compactor.start();
   }
 
