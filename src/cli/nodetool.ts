@@ -30,7 +30,7 @@ export function addNodetool(program: Command): void {
       });
   }
   nodetool
-    .command('status [keyspace]')
+    .command('status')
     .description('show each node, with its state and load')
     .action(async () => console.log(formatStatus((await call(nodetool.opts(), '/status')) as ClusterStatus)));
 }

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { messageOf, ProtocolError } from '../base/errors.ts';
 import { loadLz4 } from '../base/lz4.ts';
-import { MAX_REQUEST_BYTES } from './envelope.ts';
+import { MAX_REQUEST_BYTES, tooBig } from './envelope.ts';
 
 export const COMPRESSION_NAMES = ['snappy', 'lz4'];
 
@@ -71,18 +71,17 @@ function leadingVarint(bytes: Buffer): number {
 }
 
 function decodeChecked(compressed: Buffer, statedBytes: number, decode: () => Buffer): Buffer {
-  if (statedBytes > MAX_REQUEST_BYTES) {
-    throw new ProtocolError(
-      `Request is too big: decompressed length ${statedBytes} exceeds maximum allowed length ${MAX_REQUEST_BYTES}.`,
-    );
-  }
+  const damaged = (cause = `it does not hold the ${statedBytes} bytes that it states`) =>
+    new ProtocolError(`Cannot decompress the request: ${cause}`);
   if (statedBytes === 0) return Buffer.alloc(0);
-  let cause = `it does not hold the ${statedBytes} bytes that it states`;
+  if (statedBytes > compressed.length * MAX_EXPANSION) throw damaged();
+  if (statedBytes > MAX_REQUEST_BYTES) throw tooBig(statedBytes);
+  let bytes: Buffer;
   try {
-    const bytes = statedBytes <= compressed.length * MAX_EXPANSION ? decode() : undefined;
-    if (bytes?.length === statedBytes) return bytes;
+    bytes = decode();
   } catch (error) {
-    cause = messageOf(error);
+    throw damaged(messageOf(error));
   }
-  throw new ProtocolError(`Cannot decompress the request: ${cause}`);
+  if (bytes.length !== statedBytes) throw damaged();
+  return bytes;
 }

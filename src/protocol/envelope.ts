@@ -1,6 +1,7 @@
 /** The envelope that carries every message: version, flags, stream, opcode, body length, body. */
+import { InvalidRequestError } from '../base/errors.ts';
 
-export const VERSIONS = [3, 4, 5] as const;
+const VERSIONS = [3, 4, 5] as const;
 
 export type Version = (typeof VERSIONS)[number];
 
@@ -37,10 +38,17 @@ export const Opcode = {
   AUTH_SUCCESS: 0x10,
 } as const;
 
+/** Not a protocol error, on which drivers would drop the connection and its other requests. */
+export function tooBig(sizeBytes: number): InvalidRequestError {
+  return new InvalidRequestError(
+    `Request is too big: length ${sizeBytes} exceeds maximum allowed length ${MAX_REQUEST_BYTES}.`,
+  );
+}
+
 export function opcodeName(opcode: number): string | undefined {
   return Object.entries(Opcode).find(([, code]) => code === opcode)?.[0];
 }
 
 export function isSupported(version: number): version is Version {
-  return version >= 3 && version <= 5;
+  return version >= VERSIONS[0] && version <= VERSIONS[VERSIONS.length - 1];
 }

@@ -1,5 +1,5 @@
 /** Cuts a connection's bytes into requests, however the network has split or joined them. */
-import { type ClientError, InvalidRequestError, OverloadedError, ProtocolError } from '../base/errors.ts';
+import { ClientError, OverloadedError, ProtocolError } from '../base/errors.ts';
 import { viewOf } from '../base/slice.ts';
 import { BodyReader } from './body-reader.ts';
 import type { BodyCodec } from './compression.ts';
@@ -10,6 +10,7 @@ import {
   isSupported,
   MAX_REQUEST_BYTES,
   RESPONSE_BIT,
+  tooBig,
   type Version,
   VERSION_NAMES,
 } from './envelope.ts';
@@ -108,7 +109,7 @@ export class Inbox {
         const bytes = this.codec.decompress(body.raw(body.remaining));
         body = new BodyReader(bytes, viewOf(bytes), 0, bytes.length);
       } catch (error) {
-        if (!(error instanceof ProtocolError)) throw error;
+        if (!(error instanceof ClientError)) throw error;
         return this.sink.refuse(stream, error);
       }
     }
@@ -125,11 +126,7 @@ export class Inbox {
         `Invalid message version. Got ${versionByte}/v${versionByte} but previous messages on this connection had version ${this.version}/v${this.version}`,
       );
     }
-    if (size > MAX_REQUEST_BYTES) {
-      return new InvalidRequestError(
-        `Request is too big: length ${size} exceeds maximum allowed length ${MAX_REQUEST_BYTES}.`,
-      );
-    }
+    if (size > MAX_REQUEST_BYTES) return tooBig(size);
     if (size > MAX_PAYLOAD_BYTES && size > this.input.length && !this.sink.hasRoom) {
       return new OverloadedError('Too many large requests are arriving at once: try again later');
     }

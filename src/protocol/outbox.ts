@@ -12,7 +12,7 @@ export class Outbox {
   version = 5;
   private codec: BodyCodec | undefined = undefined;
   private segments: Segments | undefined = undefined;
-  private readonly out = new Writer();
+  private out = new Writer();
   private chunks: Buffer[] = [];
   private chunkBytes = 0;
   /** The length of `out` without the envelope that is being written. */
@@ -52,7 +52,7 @@ export class Outbox {
     if (this.codec && out.length - bodyStart >= MIN_COMPRESSED_BYTES) this.compressBody(this.codec);
     out.patchI32(bodyStart - 4, out.length - bodyStart);
     if (out.length >= CHUNK_BYTES) this.seal();
-    this.finished = out.length;
+    else this.finished = out.length;
     this.filled();
   }
 
@@ -78,6 +78,8 @@ export class Outbox {
       // The last envelope may need several segments, and may then share none.
       this.setAside(envelopes.subarray(0, this.finished));
       this.setAside(envelopes.subarray(this.finished));
+      // An idle connection must not keep a slab of this size.
+      this.out = new Writer();
     } else {
       this.setAside(envelopes);
     }

@@ -58,14 +58,16 @@ export class Segments {
   /** Wraps whole envelopes that fit in one segment, or a single envelope of any size. */
   wrap(envelopes: Buffer): Buffer {
     const selfContained = envelopes.length <= MAX_PAYLOAD_BYTES;
+    // An idle connection must not keep a slab the size of its largest answer.
+    const out = selfContained ? this.out : new Writer();
     for (let at = 0; at < envelopes.length; at += MAX_PAYLOAD_BYTES) {
-      this.write(envelopes.subarray(at, at + MAX_PAYLOAD_BYTES), selfContained);
+      this.write(envelopes.subarray(at, at + MAX_PAYLOAD_BYTES), selfContained, out);
     }
-    return this.out.cutBuffer();
+    return out.cutBuffer();
   }
 
-  private write(payload: Buffer, selfContained: boolean): void {
-    const { out, fieldBytes } = this;
+  private write(payload: Buffer, selfContained: boolean, out: Writer): void {
+    const { fieldBytes } = this;
     const block = payload.length >= MIN_COMPRESSED_BYTES ? this.lz4?.compressBlock(payload) : undefined;
     const sent = block && block.length < payload.length ? block : payload;
     const lengths = sent.length + (sent === payload ? 0 : payload.length * LENGTH_FIELD);

@@ -54,13 +54,10 @@ test('names a busy port, and a folder that another node holds', async () => {
 test('names a damaged file, and a folder that cannot be made', async () => {
   const data = temporaryFolder();
   await (await serve(['--data', data])).stop();
-  const manifestFile = join(
-    data,
-    readdirSync(data).find((name) => /^manifest/i.test(name))!,
-  );
-  writeFileSync(manifestFile, 'not what the node wrote');
-  expect(await refusal('--data', data)).toContain(manifestFile);
-  expect(await refusal('--data', manifestFile)).toContain(manifestFile);
+  const metadata = join(data, 'metadata');
+  writeFileSync(metadata, 'not what the node wrote');
+  expect(await refusal('--data', data)).toContain(metadata);
+  expect(await refusal('--data', metadata)).toContain(metadata);
 });
 
 test('will not serve other machines unless told to, and then touches nothing', async () => {

@@ -21,15 +21,15 @@ export function javaScenario(version: (typeof JAVA_DRIVERS)[number]): string[] {
 }
 
 export function setup(): void {
-  build('python', ['python/requirements.txt'], (folder, [requirements]) => [
+  build('python', ['requirements.txt'], (folder, [requirements]) => [
     ['python3', '-m', 'venv', folder],
     [join(folder, 'bin/pip'), 'install', '--quiet', '--disable-pip-version-check', '-r', requirements],
   ]);
-  build('go', ['go/main.go', 'go/go.mod'], (folder) => [
-    ['go', 'build', '-C', 'go', '-buildvcs=false', '-o', join(folder, 'scenario')],
+  build('go', ['main.go', 'go.mod', 'go.sum'], (folder) => [
+    ['go', 'build', '-buildvcs=false', '-o', join(folder, 'scenario')],
   ]);
   for (const version of JAVA_DRIVERS) {
-    const sources = [`java/driver${version[0]}.xml`, `java/Driver${version[0]}.java`, 'java/Scenario.java'];
+    const sources = [`driver${version[0]}.xml`, `Driver${version[0]}.java`, 'Scenario.java'];
     build(`java-${version}`, sources, (folder, [pom, ...classes]) => [
       ['mvn', '-B', '-q', '-f', pom, `-Ddriver.version=${version}`, `-DoutputDirectory=${folder}`, COPY_DEPENDENCIES],
       ['javac', '-encoding', 'UTF-8', '-proc:none', '-cp', join(folder, '*'), '-d', folder, ...classes],
@@ -37,10 +37,12 @@ export function setup(): void {
   }
 }
 
+/** `name` starts with the folder of the sources, in which the commands run. */
 function build(name: string, sources: string[], commands: (folder: string, sources: string[]) => string[][]): void {
   const folder = join(CACHE, name);
+  const cwd = join(SOURCES, name.split('-')[0]);
   const hash = createHash('sha256').update(folder);
-  for (const source of sources) hash.update(readFileSync(join(SOURCES, source)));
+  for (const source of sources) hash.update(readFileSync(join(cwd, source)));
   const stamp = join(folder, `built-${hash.digest('hex')}`);
   if (existsSync(stamp)) return;
 
@@ -48,7 +50,7 @@ function build(name: string, sources: string[], commands: (folder: string, sourc
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
   for (const [command, ...args] of commands(folder, sources)) {
-    execFileSync(command, args, { cwd: SOURCES, stdio: 'inherit' });
+    execFileSync(command, args, { cwd, stdio: 'inherit' });
   }
   writeFileSync(stamp, '');
 }

@@ -1,8 +1,11 @@
 /** How often a connection writes, and when it stops reading. */
+import { connect as connectSocket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startNode } from '../../src/server/node.ts';
+import { CREATE_TABLE, execute } from '../cli/statements.ts';
 import { type Peer, startTestNode } from './peer.ts';
-import { bytes, Code, errorOf, list, Op, string } from './wire.ts';
+import { bytes, Code, envelope, errorOf, join, list, longString, Op, parameters, startup, string } from './wire.ts';
 
 const MIB = 2 ** 20;
 const READ = 'SELECT v FROM ks.t WHERE k = 1';
@@ -59,6 +62,26 @@ test('a client that does not read is paused, and loses nothing', async () => {
   Object.assign(peer, { reading: true, unsentBytes: 0 }).receiver.drained();
   expect(new Set((await peer.take(100)).map(({ stream }) => stream)).size).toBe(100);
   expect(peer.paused).toBe(false);
+});
+
+test('a real socket that is read late gets every answer', async () => {
+  const node = await startNode({ memory: true, port: 0, adminPort: 0 });
+  onTestFinished(() => node.stop());
+  const value = 'x'.repeat(200_000);
+  await execute(node, [...CREATE_TABLE, 'ALTER TABLE ks.t ADD v text', `UPDATE ks.t SET v = '${value}' WHERE k = 1`]);
+  const planned = vi.spyOn(node.engine, 'plan');
+  const count = 1000;
+
+  const socket = connectSocket(node.port, node.host);
+  socket.write(envelope(4, 0, Op.STARTUP, startup({ CQL_VERSION: '3.0.0' })));
+  socket.write(repeat(count, (stream) => envelope(4, stream, Op.QUERY, join(longString(READ), parameters(4)))));
+  await vi.waitFor(() => expect(planned).toHaveBeenCalled(), { timeout: 60_000 });
+  for (let turn = 0; turn < count; turn++) await setImmediate();
+  expect(planned.mock.calls.length).toBeLessThan(count / 2);
+
+  let receivedBytes = 0;
+  for await (const chunk of socket) if ((receivedBytes += chunk.length) > count * value.length) break;
+  expect(planned).toHaveBeenCalledTimes(count);
 });
 
 test('slow storage pauses a client at 4 MiB of requests, and all of them at 32 MiB but for one each', async () => {

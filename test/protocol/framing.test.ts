@@ -47,6 +47,7 @@ describe.each(FRAMINGS)('version $version, compression $compression', ({ version
   test('a request over 16 MiB is refused, and the next is served', async () => {
     const peer = await (await startTestNode()).connect(version, compression);
     const answer = await peer.query(INSERT, 1, list(bytes(Buffer.alloc(16 * MIB))));
+    expect(errorOf(answer)?.code).toBe(Code.INVALID);
     expect(errorOf(answer)?.message).toMatch(/^Request is too big: .* exceeds maximum allowed length 16777216/);
     await expectUsable(peer);
   });
@@ -124,11 +125,11 @@ describe('a malformed request', () => {
   const lz4Block = CODECS.lz4.compress(Buffer.alloc(100)).subarray(4);
   test.each([
     ['lz4', 'states no length', short(1)],
-    ['lz4', 'decompressed length 2147483647 exceeds', join(int(2 ** 31 - 1), lz4Block)],
+    ['lz4', 'does not hold the 2147483647 bytes', join(int(2 ** 31 - 1), lz4Block)],
     ['lz4', 'does not hold the 101 bytes', join(int(101), lz4Block)],
     ['lz4', 'Cannot decompress', join(int(99), lz4Block)],
     ['snappy', 'states no length', byte(0x80)],
-    ['snappy', 'decompressed length 4294967295 exceeds', Buffer.of(0xff, 0xff, 0xff, 0xff, 0x0f, 0)],
+    ['snappy', 'does not hold the 4294967295 bytes', Buffer.of(0xff, 0xff, 0xff, 0xff, 0x0f, 0)],
     ['snappy', 'Cannot decompress', Buffer.of(9, 0xff, 0xff)],
   ])('in %s is told "%s"', async (compression, message, body) => {
     const peer = await (await startTestNode()).connect(4, compression);

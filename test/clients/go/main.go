@@ -4,7 +4,6 @@ package main
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -36,7 +35,10 @@ func main() {
 	run := func(query string, values ...any) { check(session.Query(query, values...).Exec()) }
 	items := func(k int) (values []any) {
 		for _, row := range must(session.Query(selectItem, k).Iter().SliceMap()) {
-			values = append(values, cmp.Or(row["v"].(string), "null"))
+			if row["v"] == "" {
+				row["v"] = "null"
+			}
+			values = append(values, row["v"])
 		}
 		return values
 	}
@@ -51,12 +53,12 @@ func main() {
 		row["scores"].(map[string]int)["x"], row["place"].(map[string]any)["city"])
 
 	var writers sync.WaitGroup
-	for c := range 250 {
+	for c := 0; c < 250; c++ {
 		writers.Add(1)
-		go func() {
+		go func(c int) {
 			defer writers.Done()
 			run(insert, 1, c, "v")
-		}()
+		}(c)
 	}
 	writers.Wait()
 	var pages []any

@@ -22,5 +22,10 @@
       <artifactId>snappy-java</artifactId>
       <version>1.1.10.4</version>
     </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
   </dependencies>
 </project>
