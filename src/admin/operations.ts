@@ -1,6 +1,6 @@
 /** What an operator can ask of a node. */
 import { InvalidRequestError } from '../base/errors.ts';
-import type { LocalCoordinator } from '../cluster/local-coordinator.ts';
+import type { ClusterNode } from '../cluster/cluster-node.ts';
 import type { SystemKeyspaces } from '../query/api.ts';
 import type { Table } from '../schema/table.ts';
 import type { ClusterStatus, TableSelection } from './api.ts';
@@ -8,14 +8,14 @@ import type { ClusterStatus, TableSelection } from './api.ts';
 export class Operations {
   /** `address` is the one that clients use. */
   constructor(
-    private readonly coordinator: LocalCoordinator,
+    private readonly coordinator: ClusterNode,
     private readonly system: SystemKeyspaces,
     private readonly address: string,
   ) {}
 
   status(): ClusterStatus {
-    const { identity, store } = this.coordinator;
-    const { datacenter, rack, hostId, tokens } = identity;
+    const { self, store } = this.coordinator;
+    const { datacenter, rack, id: hostId, tokens } = self;
     const load = { loadBytes: store.diskBytes, tokenCount: tokens.length, owns: 1 };
     return { nodes: [{ address: this.address, datacenter, rack, hostId, up: true, state: 'normal', ...load }] };
   }

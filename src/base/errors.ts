@@ -60,3 +60,23 @@ export class FunctionFailureError extends ClientError {
     super(message);
   }
 }
+
+export type WriteType = 'SIMPLE' | 'BATCH' | 'UNLOGGED_BATCH' | 'BATCH_LOG' | 'COUNTER' | 'CAS';
+
+/** Too few replicas did as asked. A write may still take effect. */
+export class ShortfallError extends ClientError {
+  /** Without `failures`, which are the hosts that answered with an error, it is a timeout. */
+  constructor(
+    message: string,
+    readonly operation: WriteType | 'read',
+    readonly consistency: Consistency,
+    readonly received: number,
+    readonly required: number,
+    readonly failures: readonly string[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/** The cluster's shared metadata cannot be reached, or does not allow what was asked. */
+export class ClusterError extends ClientError {}

@@ -1,7 +1,7 @@
 /** Sockets and HTTP. */
 import { once } from 'node:events';
 import { createServer as createHttpServer, request, type RequestListener } from 'node:http';
-import { type AddressInfo, createServer, type Server, type Socket as NodeSocket } from 'node:net';
+import { type AddressInfo, connect, createServer, type Server, type Socket as NodeSocket } from 'node:net';
 
 export interface Address {
   readonly host: string;
@@ -19,6 +19,8 @@ export interface Socket {
   resume(): void;
   /** Closes once what was written has been sent. */
   end(): void;
+  /** Closes at once. */
+  destroy(): void;
 }
 
 export interface Receiver {
@@ -41,7 +43,12 @@ export interface HttpAnswer {
   readonly body: string;
 }
 
-export interface Network {
+export interface Dialer {
+  /** What is written waits for the connection. If there is none to be had, the receiver hears `closed`. */
+  connect(address: Address, receiver: Receiver): Socket;
+}
+
+export interface Network extends Dialer {
   listen(address: Address, accept: (socket: Socket) => Receiver): Promise<Listener>;
   /** Calls `load` at the first request. */
   serveHttp(address: Address, load: () => Promise<HttpHandler>): Promise<Listener>;
@@ -49,20 +56,19 @@ export interface Network {
   callHttp(address: Address, path: string, json?: unknown): Promise<HttpAnswer>;
 }
 
-const KEEP_ALIVE_DELAY_MS = 60_000;
+const SOCKET_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 const LINGER_MS = 5000;
 
 export const systemNetwork: Network = {
   listen(address, accept) {
-    const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_DELAY_MS };
-    const server = createServer(options, (socket) => {
-      const receiver = accept(adapt(socket));
-      socket.on('data', (chunk) => receiver.receive(chunk));
-      socket.on('drain', () => receiver.drained());
-      socket.on('close', () => receiver.closed());
-      socket.on('error', () => socket.destroy());
-    });
+    const server = createServer(SOCKET_OPTIONS, (socket) => attach(socket, accept(adapt(socket))));
     return bind(server, address);
+  },
+
+  connect({ host, port }, receiver) {
+    const socket = connect({ host, port, ...SOCKET_OPTIONS });
+    attach(socket, receiver);
+    return adapt(socket);
   },
 
   serveHttp(address, load) {
@@ -105,6 +111,13 @@ export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 
+function attach(socket: NodeSocket, receiver: Receiver): void {
+  socket.on('data', (chunk) => receiver.receive(chunk));
+  socket.on('drain', () => receiver.drained());
+  socket.on('close', () => receiver.closed());
+  socket.on('error', () => socket.destroy());
+}
+
 function adapt(socket: NodeSocket): Socket {
   return {
     remoteHost: socket.remoteAddress ?? '0.0.0.0',
@@ -118,6 +131,7 @@ function adapt(socket: NodeSocket): Socket {
     },
     pause: () => void socket.pause(),
     resume: () => void socket.resume(),
+    destroy: () => void socket.destroy(),
     end() {
       // To close with unread input would send a reset, which can overtake the last answer.
       socket.end().resume();

@@ -9,11 +9,13 @@ import {
   messageOf,
   OverloadedError,
   ProtocolError,
+  ShortfallError,
   UnauthorizedError,
   UnavailableError,
   UnpreparedError,
 } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
+import { INET } from '../types/types.ts';
 import { writeMessage, writeShortBytes, writeString, writeStringList } from './notation.ts';
 
 /** Also a `StorageError`: drivers show its message and try another node. */
@@ -32,8 +34,12 @@ const CODES = [
   [UnpreparedError, 0x2500],
 ] as const;
 
+const SHORTFALL_CODES = { write: { timeout: 0x1100, failure: 0x1500 }, read: { timeout: 0x1200, failure: 0x1300 } };
+const UNKNOWN_REASON = 0;
+
 export function writeError(error: unknown, version: number, out: Writer): void {
   if (error instanceof FunctionFailureError && version < 4) error = new InvalidRequestError(error.message);
+  if (error instanceof ShortfallError) return writeShortfall(error, version, out);
   out.i32(CODES.find(([kind]) => error instanceof kind)?.[1] ?? SERVER_ERROR);
   writeMessage(messageOf(error), out);
   if (error instanceof UnavailableError) {
@@ -50,4 +56,26 @@ export function writeError(error: unknown, version: number, out: Writer): void {
   } else if (error instanceof UnpreparedError) {
     writeShortBytes(error.id, out);
   }
+}
+
+/** A timeout or a failure, of a read or a write. Version 3 knows only timeouts. */
+function writeShortfall(error: ShortfallError, version: number, out: Writer): void {
+  const { operation, failures } = error;
+  const failed = failures.length > 0 && version >= 4;
+  out.i32(SHORTFALL_CODES[operation === 'read' ? 'read' : 'write'][failed ? 'failure' : 'timeout']);
+  writeMessage(error.message, out);
+  out.u16(CONSISTENCY_LEVELS.indexOf(error.consistency));
+  out.i32(error.received);
+  out.i32(error.required);
+  if (failed) out.i32(failures.length);
+  for (const host of failed && version >= 5 ? failures : []) {
+    const address = INET.encode(host);
+    out.u8(address.length);
+    out.raw(address);
+    out.u16(UNKNOWN_REASON);
+  }
+  if (operation === 'read') out.u8(Number(error.received > 0));
+  else writeString(operation, out);
+  // How often the proposal met another, which we do not count.
+  if (operation === 'CAS' && !failed && version >= 5) out.u16(0);
 }

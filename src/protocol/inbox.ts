@@ -14,7 +14,7 @@ import {
   type Version,
   VERSION_NAMES,
 } from './envelope.ts';
-import { InputBuffer } from './input-buffer.ts';
+import { InputBuffer } from '../base/input-buffer.ts';
 import { MAX_PAYLOAD_BYTES, type Segments } from './segments.ts';
 
 /** An error after which nobody can tell where the next request starts. */

@@ -9,7 +9,7 @@ import { crc32 } from 'node:zlib';
 import { ProtocolError } from '../base/errors.ts';
 import { Writer } from '../base/writer.ts';
 import { type Lz4, MIN_COMPRESSED_BYTES } from './compression.ts';
-import { InputBuffer } from './input-buffer.ts';
+import { InputBuffer } from '../base/input-buffer.ts';
 
 const LENGTH_FIELD = 2 ** 17;
 export const MAX_PAYLOAD_BYTES = LENGTH_FIELD - 1;

@@ -102,8 +102,8 @@ export class Keys {
   /** The whole partitions between two tokens; a missing bound is the ring's edge. */
   tokens(start: TokenBound | undefined, end: TokenBound | undefined): Span {
     return {
-      from: start ? this.beforeToken(start.inclusive ? start.token : start.token + 1n) : EVERYTHING.from,
-      to: end ? this.beforeToken(end.inclusive ? end.token + 1n : end.token) : EVERYTHING.to,
+      from: start ? beforeToken(start.inclusive ? start.token : start.token + 1n) : EVERYTHING.from,
+      to: end ? beforeToken(end.inclusive ? end.token + 1n : end.token) : EVERYTHING.to,
     };
   }
 
@@ -128,12 +128,6 @@ export class Keys {
     writeClustering(this.table, prefix, out);
     if (edge !== undefined) out.u8(edge);
     return out.cut();
-  }
-
-  private beforeToken(token: bigint): Slice {
-    if (token >= 2n ** 63n) return EVERYTHING.to;
-    this.out.i64(BigInt.asIntN(64, token + 2n ** 63n));
-    return this.out.cut();
   }
 }
 
@@ -190,8 +184,37 @@ export function isEmpty(span: Span): boolean {
   return compareSlices(span.from, span.to) >= 0;
 }
 
+export function overlaps(a: Span, b: Span): boolean {
+  return compareSlices(a.from, b.to) < 0 && compareSlices(b.from, a.to) < 0;
+}
+
 export function contains(span: Span, key: Slice): boolean {
   return compareSlices(span.from, key) <= 0 && compareSlices(key, span.to) < 0;
+}
+
+/** Whether one of `spans`, which are in order and do not overlap, holds the key. */
+export function containsAny(spans: readonly Span[], key: Slice): boolean {
+  const index = firstEndingAfter(spans, key);
+  return index < spans.length && compareSlices(spans[index].from, key) <= 0;
+}
+
+/** The index of the first of the ordered `spans` that ends after `key`. */
+export function firstEndingAfter(spans: readonly Span[], key: Slice): number {
+  let low = 0;
+  for (let high = spans.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (compareSlices(spans[middle].to, key) <= 0) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The position before every partition of `token`. */
+export function beforeToken(token: bigint): Slice {
+  if (token >= 2n ** 63n) return EVERYTHING.to;
+  const key = Buffer.alloc(TOKEN_BYTES);
+  key.writeBigUInt64BE(token + 2n ** 63n);
+  return Slice.of(key);
 }
 
 export function greater(a: Slice, b: Slice): Slice {

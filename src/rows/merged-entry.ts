@@ -25,6 +25,7 @@ export class MergedEntry {
 
   reset(): void {
     this.count = 0;
+    this.key.end = this.key.start;
     this.empty = true;
   }
 
@@ -89,6 +90,29 @@ export class MergedEntry {
     this.places[last.slot] = place;
   }
 
+  /** Keeps the cells stamped after `after`, up to and including `upTo`. */
+  keepStamped(after: number, upTo: number): void {
+    for (let place = this.count - 1; place >= 0; place--) {
+      const { stamp } = this.cells[place];
+      if (stamp <= after || stamp > upTo) this.remove(place);
+    }
+  }
+
+  /** Puts the cells in slot order, so that replicas which hold the same encode it alike. */
+  sort(): void {
+    const { cells, places } = this;
+    for (let next = 1; next < this.count; next++) {
+      const cell = cells[next];
+      let place = next;
+      for (; place > 0 && cells[place - 1].slot > cell.slot; place--) {
+        cells[place] = cells[place - 1];
+        places[cells[place].slot] = place;
+      }
+      cells[place] = cell;
+      places[cell.slot] = place;
+    }
+  }
+
   /** The first second in which every cell is dead; with an `origin`, every cell that it supplied. */
   liveUntil(origin?: number): number {
     let until = 0;
@@ -139,12 +163,13 @@ export class MergedEntry {
       inheritGrace(cell, rival);
     } else {
       if (order === 0 && rival.origin !== cell.origin) rival.origin = SHARED;
+      if (order === 0) rival.stamp = Math.max(rival.stamp, cell.stamp);
       inheritGrace(rival, cell);
     }
   }
 }
 
-/** The winner now does the shadowing of the deletion that it replaces, and must last at least as long. */
+/** A winning deletion now does the shadowing of the deletion that it replaces, and must last at least as long. */
 function inheritGrace(winner: Cell, loser: Cell): void {
-  if (loser.mortal && loser.stamp > winner.stamp) winner.stamp = loser.stamp;
+  if (winner.deleted && loser.mortal && loser.stamp > winner.stamp) winner.stamp = loser.stamp;
 }

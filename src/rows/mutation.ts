@@ -1,10 +1,6 @@
 /**
- * Builds a mutation: the changes of one statement or batch, which are logged and applied together. It is encoded as
- * it is built, in the form that storage keeps:
- *
- *     for each change: kind (1), table number (4), entry
- *
- * A range deletion's entry is a fragment.
+ * Builds a mutation: the changes of one statement or batch, which are logged and applied together. It is encoded as it
+ * is built, in the form that nodes send and storage keeps.
  */
 import { InvalidRequestError } from '../base/errors.ts';
 import { type Int64, predecessor } from '../base/int64.ts';
@@ -12,48 +8,16 @@ import type { Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
 import { Cell, FIRST_COLUMN, FOREVER, ROW_DELETION, ROW_MARKER, sizeBytes, writeSize } from './cell.ts';
-import { beginEntry, endEntry, endKey, Entry } from './entry.ts';
+import { beginEntry, endEntry, endKey } from './entry.ts';
+import { POINT_CHANGE, RANGE_CHANGE } from './changes.ts';
 import { writeFragment } from './fragment.ts';
 import { checkKeyLength, isEmpty, type Span, STATIC_ROW, writeClustering } from './keys.ts';
 
-const POINT_CHANGE = 0;
-const RANGE_CHANGE = 1;
-const CHANGE_HEADER_BYTES = 5;
-
 export interface Mutation {
-  /** The tables that the changes' numbers stand for. */
+  /** The tables that the changes' numbers stand for, until the coordinator gives them the cluster's numbers. */
   readonly tables: readonly Table[];
   readonly changes: Slice;
-}
-
-/** Walks encoded changes. */
-export class Changes {
-  readonly entry = new Entry();
-  private at = 0;
-  private following: number;
-
-  constructor(private readonly bytes: Slice) {
-    this.following = bytes.start;
-  }
-
-  next(): boolean {
-    this.at = this.following;
-    if (this.at >= this.bytes.end) return false;
-    this.following = this.entry.load(this.bytes.view, this.at + CHANGE_HEADER_BYTES).entryEnd;
-    return true;
-  }
-
-  get deletesSpan(): boolean {
-    return this.bytes.view.getUint8(this.at) === RANGE_CHANGE;
-  }
-
-  get tableNumber(): number {
-    return this.bytes.view.getInt32(this.at + 1);
-  }
-
-  set tableNumber(number: number) {
-    this.bytes.view.setInt32(this.at + 1, number);
-  }
+  readonly stamp: number;
 }
 
 const NO_VALUE = Buffer.alloc(0);
@@ -142,7 +106,7 @@ export class MutationBuilder {
 
   finish(): Mutation {
     this.close();
-    return { tables: this.tables, changes: this.out.cut() };
+    return { tables: this.tables, changes: this.out.cut(), stamp: this.header.stamp };
   }
 
   private rowCell(slot: number, value: Buffer | null, timestamp: Int64): void {

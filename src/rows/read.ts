@@ -14,6 +14,8 @@ export interface ReadCommand {
   readonly reversed: boolean;
   /** Decides what has expired, for the whole read. */
   readonly nowSeconds: number;
+  /** A guess at how many rows the sink will take, which sizes the first request to other replicas. */
+  readonly rowsWanted?: number;
 }
 
 export interface Written {
@@ -40,6 +42,8 @@ export interface LiveRow {
   cell(column: Column): Written | undefined;
   /** The live cells of a multi-cell column, in path order. */
   elements(column: Column): readonly (Element & Written)[];
+  /** Appends the row for a `RowStream`. Replicas that show the same rows write the same bytes. */
+  encode(out: Writer): void;
 }
 
 export type Verdict = 'continue' | 'skip-partition' | 'stop';

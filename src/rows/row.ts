@@ -3,10 +3,16 @@ import { Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
 import type { Element } from '../types/data-type.ts';
-import { type Cell, FIRST_COLUMN, readSized } from './cell.ts';
+import { Cell, FIRST_COLUMN, readSized, writeSize } from './cell.ts';
+import type { Entry } from './entry.ts';
 import { PARTITION_HEADER_BYTES, partitionLength } from './keys.ts';
 import { MergedEntry } from './merged-entry.ts';
 import type { LiveRow, Written } from './read.ts';
+
+/** The flags before an encoded row. */
+export const STARTS_PARTITION = 1;
+export const STATIC_ONLY = 2;
+export const WITH_STATICS = 4;
 
 const NULL_LENGTH = -1;
 const NO_ELEMENTS: readonly never[] = [];
@@ -14,6 +20,7 @@ const NO_ELEMENTS: readonly never[] = [];
 export class Row extends MergedEntry {
   /** By slot. */
   readonly elements = new Map<number, (Element & Written)[]>();
+  private readonly spare = new Cell();
 
   override reset(): void {
     super.reset();
@@ -25,13 +32,55 @@ export class Row extends MergedEntry {
     const { names } = element;
     const cell = element.cells[0];
     const path = new Slice();
-    for (let at = names.start; at < names.end;) at = readSized(names.view, at, path);
+    let pathStart = names.start;
+    for (let at = pathStart; at < names.end; at = readSized(names.view, at, path)) pathStart = at;
+    this.push(cell, path);
+    // A row that only has elements has no entry of its own to take these from.
+    this.key.moveTo(element.key.view, element.key.start, element.key.start + element.rowKeyLength);
+    this.names.moveTo(names.view, names.start, pathStart);
+    this.rowKeyLength = element.rowKeyLength;
+  }
+
+  /** The live cells as an entry, then the number of elements (4), then each as a cell and a sized path. */
+  encodeLive(out: Writer, nowSeconds: number): void {
+    for (let place = this.count - 1; place >= 0; place--) {
+      if (this.cells[place].liveUntil <= nowSeconds) this.remove(place);
+      else this.cells[place].stamp = 0;
+    }
+    this.sort();
+    this.encode(out);
+    let count = 0;
+    for (const list of this.elements.values()) count += list.length;
+    out.i32(count);
+    for (const [slot, list] of this.elements) {
+      for (const { path, value, timestamp, expiresAt } of list) {
+        Object.assign(this.spare, { slot, timestamp, expiresAt }).encodeHeader(out, true);
+        for (const bytes of [value, path]) {
+          writeSize(out, bytes.length);
+          out.raw(bytes);
+        }
+      }
+    }
+  }
+
+  /** Reads what `encodeLive` wrote, and returns where it ends. */
+  decodeLive(view: DataView, start: number, entry: Entry): number {
+    const { spare } = this;
+    this.reset();
+    this.absorb(entry.load(view, start), 0, false);
+    let at = entry.entryEnd + 4;
+    for (let count = view.getInt32(at - 4); count > 0; count--) {
+      const path = new Slice();
+      at = readSized(view, spare.decode(view, at, spare), path);
+      this.push(spare, path);
+    }
+    return at;
+  }
+
+  private push(cell: Cell, path: Slice): void {
     let list = this.elements.get(cell.slot);
     if (list === undefined) this.elements.set(cell.slot, (list = []));
     list.push({ path: path.toBuffer(), value: cell.toBuffer(), timestamp: cell.timestamp, expiresAt: cell.expiresAt });
-    // A row that only has elements has no entry of its own to take these from.
-    this.key.moveTo(element.key.view, element.key.start, element.key.start + element.rowKeyLength);
-    this.names.moveTo(names.view, names.start, names.end);
   }
 }
 
@@ -73,6 +122,17 @@ export class RowView implements LiveRow {
 
   elements(column: Column): readonly (Element & Written)[] {
     return this.holderOf(column)?.elements.get(FIRST_COLUMN + column.id) ?? NO_ELEMENTS;
+  }
+
+  encode(out: Writer): void {
+    const statics = this.startsPartition && !this.staticOnly ? this.statics : undefined;
+    out.u8(
+      (this.startsPartition ? STARTS_PARTITION : 0) |
+        (this.staticOnly ? STATIC_ONLY : 0) |
+        (statics ? WITH_STATICS : 0),
+    );
+    statics?.encodeLive(out, this.nowSeconds);
+    this.row.encodeLive(out, this.nowSeconds);
   }
 
   private holderOf(column: Column): Row | undefined {

@@ -1,4 +1,5 @@
 /** The schema as plain JSON, for the metadata store. Reading trusts its input: the store answers for damage. */
+import { isDeepStrictEqual } from 'node:util';
 import { toInt64 } from '../base/int64.ts';
 import type { DataType, UserType } from '../types/data-type.ts';
 import { listOf, mapOf, NATIVE_TYPES, setOf, subtypesOf, tupleOf, userType, vectorOf } from '../types/types.ts';
@@ -33,10 +34,12 @@ interface TableJson {
   options: Partial<TableOptions>;
 }
 
+export type ReplicationJson =
+  Exclude<Replication, { factors: unknown }> | { strategy: 'NetworkTopologyStrategy'; factors: [string, number][] };
+
 interface KeyspaceJson {
   name: string;
-  replication:
-    Exclude<Replication, { factors: unknown }> | { strategy: 'NetworkTopologyStrategy'; factors: [string, number][] };
+  replication: ReplicationJson;
   durableWrites: boolean;
   /** Each after those that it uses. */
   types: { name: string; fields: { name: string; type: TypeJson }[] }[];
@@ -52,16 +55,29 @@ export function schemaToJson({ version, keyspaces }: Schema): unknown {
   return { version, keyspaces: [...keyspaces.values()].map(keyspaceToJson) } satisfies SchemaJson;
 }
 
-export function schemaFromJson(json: unknown): Schema {
+/** Shares with `known` whatever is the same, since plans and events go by identity. */
+export function schemaFromJson(json: unknown, known?: Schema): Schema {
   const { version, keyspaces } = json as SchemaJson;
-  return { version, keyspaces: byName(keyspaces.map(keyspaceFromJson)) };
+  if (known?.version === version) return known;
+  return {
+    version,
+    keyspaces: byName(keyspaces.map((each) => keyspaceFromJson(each, known?.keyspaces.get(each.name)))),
+  };
+}
+
+export function replicationToJson(replication: Replication): ReplicationJson {
+  return 'factors' in replication ? { ...replication, factors: [...replication.factors] } : replication;
+}
+
+export function replicationFromJson(json: ReplicationJson): Replication {
+  return 'factors' in json ? { ...json, factors: new Map(json.factors) } : json;
 }
 
 function keyspaceToJson(keyspace: Keyspace): KeyspaceJson {
   const { name, replication, durableWrites } = keyspace;
   return {
     name,
-    replication: 'factors' in replication ? { ...replication, factors: [...replication.factors] } : replication,
+    replication: replicationToJson(replication),
     durableWrites,
     types: typesInOrder(keyspace).map((type) => ({
       name: type.name,
@@ -71,20 +87,27 @@ function keyspaceToJson(keyspace: Keyspace): KeyspaceJson {
   };
 }
 
-function keyspaceFromJson(json: KeyspaceJson): Keyspace {
-  const { name, replication, durableWrites } = json;
+function keyspaceFromJson(json: KeyspaceJson, known: Keyspace | undefined): Keyspace {
+  const { name, durableWrites } = json;
+  const before = known && keyspaceToJson(known);
+  if (known && isDeepStrictEqual(json, before)) return known;
+  const types = known && isDeepStrictEqual(json.types, before?.types) ? known.types : typesFromJson(json);
+  const tables = json.tables.map((table) => {
+    const same = types === known?.types ? known.tables.get(table.name) : undefined;
+    return same && isDeepStrictEqual(table, tableToJson(same)) ? same : tableFromJson(table, name, types);
+  });
+  const keepsReplication = known && isDeepStrictEqual(json.replication, before?.replication);
+  const replication = keepsReplication ? known.replication : replicationFromJson(json.replication);
+  return { name, replication, durableWrites, tables: byName(tables), types };
+}
+
+function typesFromJson(json: KeyspaceJson): Keyspace['types'] {
   const types = new Map<string, UserType>();
   for (const type of json.types) {
     const fields = type.fields.map((field) => ({ name: field.name, type: typeFromJson(field.type, types) }));
-    types.set(type.name, userType(name, type.name, fields));
+    types.set(type.name, userType(json.name, type.name, fields));
   }
-  return {
-    name,
-    replication: 'factors' in replication ? { ...replication, factors: new Map(replication.factors) } : replication,
-    durableWrites,
-    tables: byName(json.tables.map((table) => tableFromJson(table, name, types))),
-    types,
-  };
+  return types;
 }
 
 function tableToJson({ id, name, columns, droppedColumns, options }: Table): TableJson {

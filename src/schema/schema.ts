@@ -43,3 +43,7 @@ export function without<T>(named: ReadonlyMap<string, T>, name: string): Readonl
 export function byName<T extends { readonly name: string }>(items: readonly T[]): ReadonlyMap<string, T> {
   return new Map(items.map((item) => [item.name, item]));
 }
+
+export function tablesOf(schema: Schema): Table[] {
+  return [...schema.keyspaces.values()].flatMap(({ tables }) => [...tables.values()]);
+}

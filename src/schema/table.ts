@@ -97,3 +97,7 @@ export function isKeyColumn(column: Pick<Column, 'kind'>): boolean {
 export function everDropped(table: Table): Column[] {
   return [...table.droppedColumns, ...table.columns.filter((column) => column.droppedAt > -Infinity)];
 }
+
+export function isCounterTable({ columns, droppedColumns }: Table): boolean {
+  return [...columns, ...droppedColumns].some(({ type }) => type.cql === 'counter');
+}

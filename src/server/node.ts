@@ -2,7 +2,9 @@
 import { Operations } from '../admin/operations.ts';
 import { loadRoutes } from '../admin/routes.ts';
 import { messageOf } from '../base/errors.ts';
-import { LocalCoordinator } from '../cluster/local-coordinator.ts';
+import type { ClusterNode } from '../cluster/cluster-node.ts';
+import type { MetadataStore } from '../cluster/metadata/store.ts';
+import { openNode } from '../cluster/open.ts';
 import { systemClock } from '../env/clock.ts';
 import { diskFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
@@ -15,6 +17,7 @@ import { createEngine } from '../query/engine.ts';
 import { schemaChanges } from '../schema/changes.ts';
 import { createSystem } from '../system/system.ts';
 import { completeSettings, type Settings, SetupError } from './settings.ts';
+import { Switchboard } from './switchboard.ts';
 
 const PLACE = { clusterName: 'Cenotaph', datacenter: 'datacenter1', rack: 'rack1' };
 
@@ -24,7 +27,7 @@ export interface RunningNode {
   readonly adminHost: string;
   readonly adminPort: number;
   readonly engine: Engine;
-  readonly coordinator: LocalCoordinator;
+  readonly coordinator: ClusterNode;
   /** Drops the clients and closes the data folder. */
   stop(): Promise<void>;
 }
@@ -38,35 +41,43 @@ export async function startNode(
   given: Partial<Settings> = {},
   env = systemEnv(given),
   network = systemNetwork,
+  metadataStore?: MetadataStore,
 ): Promise<RunningNode> {
   const settings = completeSettings(given);
-  const coordinator = await LocalCoordinator.open(env, {
-    ...PLACE,
-    directory: settings.data,
-    memoryBudgetBytes: settings.memoryBudget,
-    minGraceSeconds: settings.minGrace,
-  });
-
   const listeners: Listener[] = [];
   const open = async (address: Address, flag: string, listen: (address: Address) => Promise<Listener>) => {
     const listener = await listen(address).catch((error: unknown) => Promise.reject(listenError(error, address, flag)));
     listeners.push(listener);
     return listener;
   };
+  let opened: ClusterNode | undefined;
   let stopped: Promise<void> | undefined;
   const stop = () =>
-    (stopped ??= Promise.all(listeners.map((listener) => listener.close())).then(() => coordinator.close()));
+    (stopped ??= Promise.all(listeners.map((listener) => listener.close())).then(() => opened?.close()));
 
   try {
+    const switchboard = new Switchboard();
+    const native = await open(settings, '--port', (at) => network.listen(at, (socket) => switchboard.accept(socket)));
+    const coordinator = (opened = await openNode(env, network, {
+      ...PLACE,
+      host: native.host,
+      port: native.port,
+      directory: settings.data,
+      memoryBudgetBytes: settings.memoryBudget,
+      minGraceSeconds: settings.minGrace,
+      repairIntervalMs: settings.repairInterval * 1000,
+      metadataStore,
+    }));
+    switchboard.peers = (socket) => coordinator.local.peers.accept(socket);
+    await coordinator.start();
+
     const system = createSystem({ coordinator, env, endpoint: () => ({ address: native.host, port: native.port }) });
     const engine = createEngine({ coordinator, system, env });
     const server = new NativeServer({ engine, tracer: system.traces, env });
-    coordinator.watchSchema((before, after) => {
-      for (const change of schemaChanges(before, after)) server.announce(change);
+    coordinator.local.metadata.watch((before, after) => {
+      for (const change of schemaChanges(before.schema, after.schema)) server.announce(change);
     });
-    const native: Listener = await open(settings, '--port', (at) =>
-      network.listen(at, (socket) => server.accept(socket)),
-    );
+    switchboard.clients = (socket) => server.accept(socket);
 
     const operations = new Operations(coordinator, system, native.host);
     const adminAddress = { host: isLoopback(native.host) ? native.host : '127.0.0.1', port: settings.adminPort };

@@ -40,6 +40,13 @@ export const SETTINGS = {
     fallback: '1h',
     parse: (text: string) => parseQuantity(text, SECOND_UNITS, 'a time such as 0s, 90m, 1h or 10d'),
   },
+  /** In seconds. */
+  repairInterval: {
+    description: 'how often a cluster repairs by itself, which lets deletions be purged',
+    placeholder: 'TIME',
+    fallback: '5m',
+    parse: (text: string) => Math.max(parseQuantity(text, SECOND_UNITS, 'a time such as 30s, 5m or 1h'), 1),
+  },
   allowAnonymous: toggle('serve other machines, though nobody has to log in'),
 } satisfies Record<string, Setting<unknown>>;
 

@@ -1,9 +1,11 @@
 /** Runs compactions in the background, a few at a time so that a long one does not let small files pile up. */
 import { Signal } from '../base/signal.ts';
 import type { Clock } from '../env/clock.ts';
+import { shuttingDown } from './failures.ts';
 import type { Health } from './health.ts';
 import { planCompaction } from './rewrite/compaction-plan.ts';
 import { Cancelled } from './rewrite/pace.ts';
+import type { Discard } from './rewrite/purge.ts';
 import type { Rewriter } from './rewrite/rewriter.ts';
 import type { SSTable } from './sstable/sstable.ts';
 import type { TableStore } from './table-store.ts';
@@ -14,7 +16,8 @@ const CHECK_EVERY_MS = 60_000;
 
 export class Compactor {
   private running = 0;
-  private failed = false;
+  /** Until `start`, and from a failure until the next check. */
+  private resting = true;
   private stopped = false;
   /** Tables that wait for a compaction of all their files. */
   private readonly reserved = new Set<TableStore>();
@@ -29,13 +32,13 @@ export class Compactor {
   ) {}
 
   start(): void {
-    this.failed = false;
+    this.resting = false;
     this.cancelTimer = this.clock.after(CHECK_EVERY_MS, () => this.start());
     this.compactWhatIsDue();
   }
 
   compactWhatIsDue(stores: Iterable<TableStore> = this.tables.values()): void {
-    if (this.stopped || this.failed || !this.health.isSound) return;
+    if (this.stopped || this.resting || !this.health.isSound) return;
     for (const store of stores) {
       if (this.running >= CONCURRENCY) return;
       const inputs = this.plan(store);
@@ -44,14 +47,19 @@ export class Compactor {
     }
   }
 
-  /** Merges all of a table's files into one. */
-  async compactAll(store: TableStore): Promise<void> {
+  /** Merges all of a table's files into one, once no other compaction has any and `prepare` has run. */
+  async compactAll(store: TableStore, discard?: Discard, prepare?: () => Promise<void>): Promise<void> {
     while (this.reserved.has(store)) await this.progress.wait();
     this.reserved.add(store);
-    while (store.sstables.some(({ rewriting }) => rewriting)) await this.progress.wait();
-    this.reserved.delete(store);
-    this.progress.notify();
-    if (store.sstables.length > 0) await this.run(store, store.sstables);
+    try {
+      while (store.sstables.some(({ rewriting }) => rewriting)) await this.progress.wait();
+      await prepare?.();
+    } finally {
+      this.reserved.delete(store);
+      this.progress.notify();
+    }
+    if (store.sstables.length > 0) await this.run(store, store.sstables, discard);
+    if (this.stopped) throw shuttingDown();
   }
 
   async idle(): Promise<void> {
@@ -66,23 +74,24 @@ export class Compactor {
 
   private plan(store: TableStore): SSTable[] | undefined {
     const { compaction } = store.table.options;
-    if (this.reserved.has(store) || compaction.enabled?.toLowerCase() === 'false') return undefined;
+    if (this.reserved.has(store) || store.damage.size > 0 || compaction.enabled?.toLowerCase() === 'false')
+      return undefined;
     return planCompaction(store.sstables, {
       minThreshold: Number(compaction.min_threshold ?? 4),
       maxThreshold: Number(compaction.max_threshold ?? 32),
       nowMs: this.clock.nowMs(),
-      graceMs: this.rewriter.graceSeconds(store) * 1000,
+      dueBeforeStamp: this.rewriter.dueBeforeStamp(store),
     });
   }
 
-  private async run(store: TableStore, inputs: readonly SSTable[]): Promise<void> {
+  private async run(store: TableStore, inputs: readonly SSTable[], discard?: Discard): Promise<void> {
     this.health.check();
     this.running++;
     try {
-      await this.rewriter.rewrite(store, inputs, () => this.stopped);
+      await this.rewriter.rewrite(store, inputs, () => this.stopped, discard);
     } catch (cause) {
       if (cause instanceof Cancelled) return;
-      this.failed = true;
+      this.resting = true;
       throw this.health.report(cause);
     } finally {
       this.running--;

@@ -14,9 +14,11 @@ export async function synced(sync: Promise<void>, path: string): Promise<void> {
   }
 }
 
-export function damaged(path: string, problem: string): StorageError {
-  return new StorageError(
-    `${path} is damaged: ${problem}. It may hold deletions, so it is not skipped: restore the data folder from a backup`,
+export class DamageError extends StorageError {}
+
+export function damaged(path: string, problem: string): DamageError {
+  return new DamageError(
+    `${path} is damaged: ${problem}. It may hold deletions, so it is not skipped: unless other replicas can heal it, restore the data folder from a backup`,
   );
 }
 
@@ -34,4 +36,8 @@ export function writeFailure(error: unknown, directory: string): StorageError {
       ? `The disk that holds ${directory} is full. Writes are refused until there is room again`
       : `Writing to ${directory} failed: ${messageOf(error)}`,
   );
+}
+
+export function shuttingDown(): StorageError {
+  return new StorageError('The node is shutting down');
 }

@@ -9,44 +9,48 @@ export interface SegmentRecord {
 }
 
 export interface TableRecord {
-  /** Stands for the table in the commit log. Truncation gives it a new one, which disowns all that was logged. */
-  readonly number: number;
   /** The last commit log group whose changes to this table are in its SSTables. */
   readonly flushedGroup: number;
   readonly sstables: readonly number[];
 }
 
 export interface ManifestState {
-  /** Table numbers and SSTable generations are drawn from one count, which has not reached this. */
-  readonly nextNumber: number;
+  /** No SSTable has this generation or a later one. */
+  readonly nextGeneration: number;
   /** Where the commit log goes on if it has no segment. */
   readonly nextGroup: number;
   readonly segments: readonly SegmentRecord[];
-  /** By table id. */
-  readonly tables: Readonly<Record<string, TableRecord>>;
+  /** By table number. A table that was never flushed has none. */
+  readonly tables: Readonly<Partial<Record<number, TableRecord>>>;
 }
 
-export const EMPTY_MANIFEST: ManifestState = { nextNumber: 1, nextGroup: 1, segments: [], tables: {} };
+export const EMPTY_MANIFEST: ManifestState = { nextGeneration: 1, nextGroup: 1, segments: [], tables: {} };
 
 export class Manifest {
   private readonly updates = new Serial();
-  private nextNumber: number;
+  private nextGeneration: number;
 
   constructor(
     private readonly document: Document<ManifestState>,
     /** What the disk is known to hold. */
     public state: ManifestState,
   ) {
-    this.nextNumber = state.nextNumber;
+    this.nextGeneration = state.nextGeneration;
   }
 
-  takeNumber(): number {
-    return this.nextNumber++;
+  takeGeneration(): number {
+    return this.nextGeneration++;
+  }
+
+  updateTable(number: number, change: (record: TableRecord) => TableRecord): Promise<void> {
+    return this.update(({ tables }) => ({
+      tables: { ...tables, [number]: change(tables[number] ?? { flushedGroup: 0, sstables: [] }) },
+    }));
   }
 
   update(change: (state: ManifestState) => Partial<ManifestState>): Promise<void> {
     return this.updates.run(async () => {
-      const state = { ...this.state, ...change(this.state), nextNumber: this.nextNumber };
+      const state = { ...this.state, ...change(this.state), nextGeneration: this.nextGeneration };
       await this.document.write(state);
       this.state = state;
     });

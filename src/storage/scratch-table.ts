@@ -3,7 +3,8 @@ import type { Eventually } from '../base/eventually.ts';
 import type { Clock } from '../env/clock.ts';
 import { Fragment } from '../rows/fragment.ts';
 import { Layout } from '../rows/layout.ts';
-import { Changes, type Mutation } from '../rows/mutation.ts';
+import { Changes } from '../rows/changes.ts';
+import type { Mutation } from '../rows/mutation.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import type { Table } from '../schema/table.ts';
 import { Memtable } from './memtable.ts';
@@ -23,7 +24,7 @@ export class ScratchTable {
     this.reader = new Reader([this.memtable], this.layout, DEFAULT_TUNING.sliceWork);
   }
 
-  apply(mutation: Mutation): void {
+  apply(mutation: Pick<Mutation, 'changes'>): void {
     for (const changes = new Changes(mutation.changes); changes.next();) {
       if (changes.deletesSpan) this.memtable.deleteSpan(new Fragment(changes.entry));
       else this.memtable.put(changes.entry, this.layout);

@@ -13,6 +13,7 @@ export class SourceStats {
   /** Entries with a deletion among their cells, and fragments. */
   deletions = 0;
   oldestTimestamp = Number.MAX_VALUE;
+  oldestStamp = Number.MAX_VALUE;
   newestStamp = 0;
   /** Of deletions and cells with a TTL: no later write can arrive dead. */
   newestMortal = -Number.MAX_VALUE;
@@ -50,6 +51,7 @@ export class SourceStats {
 
   private addWrite(timestamp: number, stamp: number): void {
     if (timestamp < this.oldestTimestamp) this.oldestTimestamp = timestamp;
+    if (stamp < this.oldestStamp) this.oldestStamp = stamp;
     if (stamp > this.newestStamp) this.newestStamp = stamp;
   }
 }

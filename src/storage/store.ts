@@ -3,30 +3,33 @@
  * that a read can see is ever lost.
  */
 import { join } from 'node:path';
-import { InvalidRequestError, StorageError } from '../base/errors.ts';
+import { InvalidRequestError } from '../base/errors.ts';
 import type { Eventually } from '../base/eventually.ts';
 import { Serial } from '../base/serial.ts';
 import { Slice } from '../base/slice.ts';
 import { nextTurn } from '../env/clock.ts';
 import type { Env } from '../env/env.ts';
 import { EVERYTHING, type Span } from '../rows/keys.ts';
-import { Changes, type Mutation } from '../rows/mutation.ts';
+import { Changes } from '../rows/changes.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import type { Table } from '../schema/table.ts';
 import { Catalog } from './catalog.ts';
 import { Compactor } from './compactor.ts';
 import { Document } from './document.ts';
-import { damaged } from './failures.ts';
+import { damaged, type DamageError, shuttingDown } from './failures.ts';
 import { Flusher } from './flusher.ts';
 import { Health } from './health.ts';
 import { CommitLog } from './log/commit-log.ts';
 import { GroupCommit } from './log/group-commit.ts';
 import { GROUP_HEADER_BYTES } from './log/segment.ts';
 import { EMPTY_MANIFEST, Manifest, type ManifestState } from './manifest.ts';
+import { MergedScan } from './read/merged-scan.ts';
 import { Read } from './read/reader.ts';
+import type { Discard } from './rewrite/purge.ts';
 import { Rewriter } from './rewrite/rewriter.ts';
 import { BlockCache } from './sstable/block-cache.ts';
 import { SectionCodec } from './sstable/section.ts';
+import type { Source } from './source.ts';
 import { Sweeper } from './sweeper.ts';
 import type { TableStore } from './table-store.ts';
 import { DEFAULT_TUNING, type Tuning } from './tuning.ts';
@@ -35,9 +38,15 @@ export interface StoreSettings {
   readonly directory: string;
   /** For memtables, cached blocks, indexes and Bloom filters together. */
   readonly memoryBudgetBytes: number;
-  /** The least time for which a deletion is kept, whatever `gc_grace_seconds` says. */
-  readonly minGraceSeconds: number;
   readonly tuning?: Tuning;
+}
+
+/** What storage asks of the cluster. */
+export interface StoreHooks {
+  /** Deletions stamped before this are past their grace, and on every replica. */
+  purgeableBefore(table: Table, number: number): number;
+  /** A file of the table has failed a check. */
+  damaged(number: number): void;
 }
 
 const MEMTABLE_SHARE = 0.35;
@@ -55,26 +64,29 @@ export class Store {
   private readonly groups: GroupCommit;
   private readonly flusher: Flusher;
   private readonly compactor: Compactor;
-  private readonly catalogChanges = new Serial();
+  private readonly burials = new Serial();
   private rebuilding: Promise<unknown> = Promise.resolve();
   private closing = false;
 
   private constructor(
     private readonly env: Env,
     settings: StoreSettings,
+    private readonly hooks: StoreHooks,
     private readonly manifest: Manifest,
   ) {
-    const { directory, memoryBudgetBytes, minGraceSeconds, tuning = DEFAULT_TUNING } = settings;
+    const { directory, memoryBudgetBytes, tuning = DEFAULT_TUNING } = settings;
     const { clock } = env;
     const budgetBytes = Math.min(MEMTABLE_SHARE * memoryBudgetBytes, MAX_MEMTABLE_BYTES);
     const health = (this.health = new Health(env, directory));
     this.tuning = tuning;
     this.cache = new BlockCache(memoryBudgetBytes - budgetBytes);
-    const context = { env, tuning, cache: this.cache, codec: new SectionCodec() };
+    const context = { env, tuning, cache: this.cache, codec: new SectionCodec(), onDamage: this.onDamage.bind(this) };
     this.sweeper = new Sweeper(env, tuning);
     this.catalog = new Catalog(context, join(directory, 'data'), manifest, this.sweeper);
     const tables = this.catalog.byNumber;
-    const rewriter = new Rewriter(context, manifest, this.sweeper, minGraceSeconds);
+    const rewriter = new Rewriter(context, manifest, this.sweeper, ({ table, number }) =>
+      hooks.purgeableBefore(table, number),
+    );
     const log = new CommitLog(
       env,
       join(directory, 'commitlog'),
@@ -94,11 +106,17 @@ export class Store {
   }
 
   /** Opens the store of these tables, in a folder that the caller has locked, and drops the data of any other. */
-  static async open(env: Env, settings: StoreSettings, tables: readonly Table[]): Promise<Store> {
+  static async open(
+    env: Env,
+    settings: StoreSettings,
+    hooks: StoreHooks,
+    tables: ReadonlyMap<number, Table>,
+  ): Promise<Store> {
     const document = new Document<ManifestState>(env.files, join(settings.directory, 'manifest'));
     const state = document.read();
     if (state === undefined && Store.existsIn(env, settings.directory)) throw damaged(document.path, 'it is missing');
-    const store = new Store(env, settings, new Manifest(document, state ?? EMPTY_MANIFEST));
+    if (state === undefined) await document.write(EMPTY_MANIFEST);
+    const store = new Store(env, settings, hooks, new Manifest(document, state ?? EMPTY_MANIFEST));
     try {
       await store.recover(tables);
       return store;
@@ -126,37 +144,69 @@ export class Store {
       .reduce((newest, { stats }) => Math.max(newest, stats.newestStamp), 0);
   }
 
-  /** Resolves once the mutation is durable and visible. */
-  write({ tables, changes }: Mutation): Promise<void> {
-    if (this.closing) throw new StorageError('The node is shutting down');
-    const numbers = tables.map((table) => this.storeOf(table).number);
-    for (const logged = new Changes(this.groups.add(changes)); logged.next();) {
-      logged.tableNumber = numbers[logged.tableNumber];
-    }
-    return this.groups.committed;
+  /** The first damage found in each table that has some, by table number. */
+  get damage(): ReadonlyMap<number, DamageError> {
+    return new Map(
+      this.stores().flatMap(({ number, damage }) => [...damage.values()].map((error) => [number, error] as const)),
+    );
+  }
+
+  /** Resolves once the changes are durable and visible. Those of tables that are gone are ignored. */
+  write(changes: Slice): Promise<void> {
+    return this.closing ? Promise.reject(shuttingDown()) : this.groups.add(changes);
+  }
+
+  /** Resolves once every write so far has been applied or has failed. */
+  barrier(): Promise<void> {
+    return this.groups.idle();
   }
 
   read(command: ReadCommand, sink: RowSink): Eventually<ReadStats> {
     return new Read(command, sink).run(this.storeOf(command.table), this.env.clock);
   }
 
-  /** Creates and drops tables to match. */
-  setTables(tables: readonly Table[]): Promise<void> {
-    return this.changeCatalog(() => this.catalog.update(tables));
+  /** Reads without a pause, for a few rows that must not change meanwhile. */
+  readAtOnce(command: ReadCommand, sink: RowSink): void {
+    const { reader } = this.storeOf(command.table);
+    for (const read = new Read(command, sink); !reader.resume(read););
   }
 
-  /** Puts new definitions of existing tables in force. */
-  alterTables(tables: readonly Table[]): void {
-    this.catalog.alter(tables);
+  /** A scan, good until anything is awaited, of the sources that hold something stamped after `afterStamp`. */
+  scan(table: Table, afterStamp: number): MergedScan {
+    return new MergedScan(this.sourcesAfter(table, afterStamp), this.storeOf(table).layout);
   }
 
-  truncate({ id }: Table): Promise<void> {
-    return this.changeCatalog(() =>
-      this.catalog.update(
-        this.stores().map(({ table }) => table),
-        new Set([id]),
-      ),
-    );
+  /** At most how many entries and fragments hold something stamped within a window. */
+  countStamped(table: Table, afterStamp: number, upToStamp = Infinity): number {
+    return this.sourcesAfter(table, afterStamp)
+      .filter(({ stats }) => stats.oldestStamp <= upToStamp)
+      .reduce((sum, { stats }) => sum + stats.entries + stats.deletions, 0);
+  }
+
+  /** Creates, alters and drops tables to match, at once. Resolves when the files of the dropped are gone. */
+  setTables(tables: ReadonlyMap<number, Table>): Promise<void> {
+    const gone = this.catalog.setTables(tables);
+    this.flusher.recount();
+    // A failure is logged, and the next start removes what is left.
+    return this.burials.run(() => this.health.guard(() => this.catalog.bury(gone))).catch(() => {});
+  }
+
+  /** Gives up part of a table, and any damaged file of it. */
+  async discard(table: Table, discard: Discard): Promise<void> {
+    const store = this.storeOf(table);
+    await this.barrier();
+    const holds = (span: Span): boolean => {
+      const scan = this.scan(table, -Infinity);
+      scan.open(span);
+      return scan.nextEntry() > 0 || scan.nextFragment() !== undefined;
+    };
+    if (
+      store.damage.size === 0 &&
+      (this.countStamped(table, -Infinity, discard.upToStamp) === 0 || !discard.spans.some(holds))
+    )
+      return;
+    await this.flusher.flush(store);
+    await this.compactor.compactAll(store, discard, () => this.health.guard(() => this.catalog.dropDamaged(store)));
   }
 
   async flush(tables: readonly Table[]): Promise<void> {
@@ -167,6 +217,11 @@ export class Store {
   async compact(tables: readonly Table[]): Promise<void> {
     await this.flush(tables);
     for (const table of tables) await this.compactor.compactAll(this.storeOf(table));
+  }
+
+  /** Lets compactions run. Call it once the hooks can answer. */
+  start(): void {
+    this.compactor.start();
   }
 
   /** Resolves once the sweeps, flushes and compactions that are due have run. */
@@ -183,7 +238,7 @@ export class Store {
   async close(): Promise<void> {
     this.closing = true;
     await this.groups.idle();
-    await this.catalogChanges.idle();
+    await this.burials.idle();
     await this.compactor.stop();
     try {
       await this.flush(this.stores().map(({ table }) => table));
@@ -205,13 +260,12 @@ export class Store {
     for (const store of this.stores()) store.close();
   }
 
-  private async recover(tables: readonly Table[]): Promise<void> {
-    const unmasked = await this.catalog.open(tables);
-    await this.catalog.update(tables);
+  private async recover(tables: ReadonlyMap<number, Table>): Promise<void> {
+    this.catalog.setTables(tables);
+    const unmasked = await this.catalog.openFiles();
+    await this.catalog.bury([]);
     await this.catalog.removeLeftovers();
-    const flushed = new Map(
-      Object.values(this.manifest.state.tables).map((table) => [table.number, table.flushedGroup]),
-    );
+    const flushed = this.manifest.state.tables;
     await this.log.recover(async (changes, group) => {
       await this.sweeper.catchUp();
       // With a full disk there is no room to be had, and reads matter more than the budget.
@@ -220,7 +274,6 @@ export class Store {
     });
     await this.sweeper.drain();
     this.rebuilding = Promise.all(unmasked.map((store) => this.rebuildMasks(store)));
-    this.compactor.start();
   }
 
   private async rebuildMasks(store: TableStore): Promise<void> {
@@ -237,17 +290,27 @@ export class Store {
   }
 
   /** Skips the changes of tables that were dropped, truncated, or have `flushed` this group. */
-  private apply(bytes: Slice, group: number, flushed?: ReadonlyMap<number, number>): void {
+  private apply(bytes: Slice, group: number, flushed?: ManifestState['tables']): void {
     let grownBytes = 0;
     for (const changes = new Changes(bytes); changes.next();) {
       const store = this.catalog.byNumber.get(changes.tableNumber);
-      if (store && group > (flushed?.get(store.number) ?? 0)) grownBytes += store.apply(changes, group);
+      if (store && group > (flushed?.[store.number]?.flushedGroup ?? 0)) grownBytes += store.apply(changes, group);
     }
     this.flusher.applied(group, grownBytes);
   }
 
-  private changeCatalog(change: () => Promise<void>): Promise<void> {
-    return this.catalogChanges.run(() => this.health.guard(change).finally(() => this.flusher.recount()));
+  private onDamage(generation: number, error: DamageError): void {
+    const store = this.stores().find(({ sstables }) => sstables.some((sstable) => sstable.generation === generation));
+    if (store === undefined || store.damage.has(generation)) return;
+    store.damage.set(generation, error);
+    this.env.log.error(error.message);
+    this.hooks.damaged(store.number);
+  }
+
+  private sourcesAfter(table: Table, afterStamp: number): Source[] {
+    return this.storeOf(table)
+      .wholeSources()
+      .filter(({ stats }) => stats.newestStamp > afterStamp);
   }
 
   private stores(): TableStore[] {

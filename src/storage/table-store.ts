@@ -5,8 +5,9 @@ import { Fragment } from '../rows/fragment.ts';
 import { Keys } from '../rows/keys.ts';
 import { Layout } from '../rows/layout.ts';
 import type { MergedEntry } from '../rows/merged-entry.ts';
-import type { Changes } from '../rows/mutation.ts';
+import type { Changes } from '../rows/changes.ts';
 import type { Table } from '../schema/table.ts';
+import type { DamageError } from './failures.ts';
 import { Memtable } from './memtable.ts';
 import { Reader } from './read/reader.ts';
 import { Scanner } from './read/scanner.ts';
@@ -24,6 +25,8 @@ export class TableStore {
   sstables: readonly SSTable[] = [];
   /** All of the above. */
   sources: readonly Source[] = [];
+  /** Files that failed a check, by generation. One that could not even be opened fails every read. */
+  readonly damage = new Map<number, DamageError>();
   /** Dropped, truncated or shut down. */
   closed = false;
   /** SSTables that are written but do not serve reads yet. The sweep already masks them. */
@@ -48,7 +51,15 @@ export class TableStore {
   }
 
   get reader(): Reader {
-    return (this.cachedReader ??= new Reader(this.sources, this.layout, this.tuning.sliceWork));
+    return (this.cachedReader ??= new Reader(this.wholeSources(), this.layout, this.tuning.sliceWork));
+  }
+
+  /** The sources, unless a file is missing from them. */
+  wholeSources(): readonly Source[] {
+    for (const [generation, error] of this.damage) {
+      if (!this.sstables.some((sstable) => sstable.generation === generation)) throw error;
+    }
+    return this.sources;
   }
 
   get sweepScanner(): Scanner {

@@ -1,5 +1,6 @@
 /** The tables of the `system` keyspace, from which drivers learn the nodes and the ring. */
-import type { Coordinator, NodeIdentity } from '../cluster/coordinator.ts';
+import type { Coordinator } from '../cluster/coordinator.ts';
+import type { Member } from '../cluster/metadata/state.ts';
 import { BIGINT, BLOB, INET, INT, mapOf, setOf, TEXT, UUID } from '../types/types.ts';
 import type { Contents, SystemTableSpec } from './system-table.ts';
 import { CQL_VERSION, RELEASE_VERSION } from './versions.ts';
@@ -11,7 +12,7 @@ export interface Endpoint {
   readonly port: number;
 }
 
-type Node = Pick<Coordinator, 'identity' | 'schema'>;
+type Node = Pick<Coordinator, 'clusterName' | 'self' | 'members' | 'schema'>;
 
 export function nodeTables(node: Node, endpoint: () => Endpoint): SystemTableSpec[] {
   const described = (comment: string) => ({ comment, gc_grace_seconds: 0, memtable_flush_period_in_ms: 3_600_000 });
@@ -75,10 +76,10 @@ export function nodeTables(node: Node, endpoint: () => Endpoint): SystemTableSpe
   ];
 }
 
-function localRow(node: Node, endpoint: () => Endpoint): Contents<NodeIdentity> {
+function localRow(node: Node, endpoint: () => Endpoint): Contents<Member> {
   return {
     version: () => node.schema,
-    sources: () => [node.identity],
+    sources: () => [node.self],
     prefix: () => ['local'],
     rows(identity) {
       const { address, port } = endpoint();
@@ -87,11 +88,11 @@ function localRow(node: Node, endpoint: () => Endpoint): Contents<NodeIdentity> 
           bootstrapped: 'COMPLETED',
           broadcast_address: address,
           broadcast_port: port,
-          cluster_name: identity.clusterName,
+          cluster_name: node.clusterName,
           cql_version: CQL_VERSION,
           data_center: identity.datacenter,
           gossip_generation: 0,
-          host_id: identity.hostId,
+          host_id: identity.id,
           listen_address: address,
           listen_port: port,
           native_protocol_version: '5',
@@ -101,7 +102,7 @@ function localRow(node: Node, endpoint: () => Endpoint): Contents<NodeIdentity> 
           rpc_address: address,
           rpc_port: port,
           schema_version: node.schema.version,
-          tokens: identity.tokens.map(String),
+          tokens: identity.tokens,
         },
       ];
     },

@@ -3,9 +3,8 @@
  * a read fills in only the groups that it touches. Those are kept until the contents' version changes.
  */
 import type { Eventually } from '../base/eventually.ts';
-import { compareSlices } from '../base/slice.ts';
 import type { Clock } from '../env/clock.ts';
-import { Keys, type Span } from '../rows/keys.ts';
+import { Keys, overlaps, type Span } from '../rows/keys.ts';
 import { MutationBuilder } from '../rows/mutation.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import { systemTableId } from '../schema/ids.ts';
@@ -80,7 +79,7 @@ export class SystemTable {
     const mutation = new MutationBuilder().begin(0, command.nowSeconds);
     mutation.using(this.table, 0, 0);
     const wanted = [...contents.sources()].filter(
-      (source) => !sources.has(source) && overlaps(this.spanOf(source, contents), command.spans),
+      (source) => !sources.has(source) && command.spans.some((span) => overlaps(span, this.spanOf(source, contents))),
     );
     for (const source of wanted) {
       const prefix = this.prefixOf(source, contents);
@@ -114,10 +113,6 @@ export class SystemTable {
       if (value !== undefined && !isKeyColumn(column)) writeCells(column, encodeValue(column.type, value), mutation);
     }
   }
-}
-
-function overlaps(group: Span, spans: readonly Span[]): boolean {
-  return spans.some((span) => compareSlices(span.from, group.to) < 0 && compareSlices(group.from, span.to) < 0);
 }
 
 function writeCells(column: Column, value: Buffer, mutation: MutationBuilder): void {

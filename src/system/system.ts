@@ -12,7 +12,7 @@ import { traceTables } from './trace-tables.ts';
 import { Traces } from './traces.ts';
 
 export interface SystemServices {
-  readonly coordinator: Pick<Coordinator, 'identity' | 'schema'>;
+  readonly coordinator: Pick<Coordinator, 'clusterName' | 'self' | 'members' | 'schema'>;
   readonly env: Env;
   /** Where clients reach this node. It is first called by a read, so the port may be chosen after start-up. */
   endpoint(): Endpoint;

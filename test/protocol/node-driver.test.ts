@@ -92,7 +92,7 @@ test('computes the tokens that the node does, and finds their replica', async ()
   const { rows } = await client.execute('SELECT token(k) AS ring FROM ks.items');
   expect(String(rows[0].ring)).toBe(String(token.getValue()));
   expect(client.metadata.getReplicas('ks', token)).toMatchObject([{ datacenter: 'datacenter1', rack: 'rack1' }]);
-  expect(client.metadata.getTokenRanges().size).toBe(node.coordinator.identity.tokens.length);
+  expect(client.metadata.getTokenRanges().size).toBe(node.coordinator.self.tokens.length);
 });
 
 test('gets traces, warnings and errors', async () => {

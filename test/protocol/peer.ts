@@ -62,6 +62,7 @@ export class Peer implements Socket {
 
   pause = () => void (this.paused = true);
   resume = () => void (this.paused = false);
+  destroy = () => this.end();
   end = () => void (this.ended = true);
 
   async start(compression?: string): Promise<this> {

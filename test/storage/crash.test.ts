@@ -97,17 +97,17 @@ describe('a power cut at every step', () => {
 
 test('a write is invisible until it is synced', async () => {
   const database = await new Database().open(KEYSPACE, TABLE, insert(1));
-  let seen;
-  database.files.beforeStep = (step) => void (step === 'sync' && (seen = keysIn(database)));
+  const seen: Promise<unknown>[] = [];
+  database.files.beforeStep = (step) => step === 'sync' && seen.push(keysIn(database));
   await database.execute(insert(2));
-  expect(await seen).toEqual([1]);
+  expect(await Promise.all(seen)).toEqual([[1]]);
   expect(await keysIn(database)).toEqual([1, 2]);
 });
 
 test('concurrent writes share a sync', async () => {
   const database = await new Database().open(KEYSPACE, TABLE, insert(0));
   let syncs = 0;
-  database.files.beforeStep = (step) => void (step === 'sync' && syncs++);
+  database.files.beforeStep = (step) => step === 'sync' && syncs++;
   await Promise.all(Array.from({ length: 100 }, (_, k) => database.execute(insert(k))));
   expect(syncs).toBe(1);
 });
@@ -140,7 +140,7 @@ describe('a full disk', () => {
     const database = await new Database(TINY).open(KEYSPACE, TABLE);
     const choose = chooser(seed);
     const full = failing('ENOSPC', 'write', 'create', 'rename');
-    database.files.beforeStep = (step) => void (choose(8) === 0 && full(step));
+    database.files.beforeStep = (step) => choose(8) === 0 && full(step);
     const acknowledged: number[] = [];
     for (let k = 0; k < 600; k++) {
       database.nowMs += 500;
@@ -158,7 +158,7 @@ describe('a full disk', () => {
   test('refuses writes once the memtables are full and cannot be flushed', async () => {
     const database = await new Database(TINY).open(KEYSPACE, TABLE);
     const full = failing('ENOSPC', 'create');
-    database.files.beforeStep = (step, path) => void (path.endsWith('Data.db') && full(step));
+    database.files.beforeStep = (step, path) => path.endsWith('Data.db') && full(step);
     const fill = async () => {
       for (let k = 0; k < 1000; k++) await database.execute(insert(k, 200));
     };

@@ -1,7 +1,9 @@
 /** A node without its ports, on a file system in memory and a clock that the test moves. */
-import { LocalCoordinator } from '../../src/cluster/local-coordinator.ts';
+import type { ClusterNode } from '../../src/cluster/cluster-node.ts';
+import { openNode } from '../../src/cluster/open.ts';
 import { systemClock } from '../../src/env/clock.ts';
 import { MemoryFiles } from '../../src/env/memory-files.ts';
+import { systemNetwork } from '../../src/env/network.ts';
 import { systemRandom } from '../../src/env/random.ts';
 import { createEngine } from '../../src/query/engine.ts';
 import { DEFAULT_TUNING } from '../../src/storage/tuning.ts';
@@ -16,12 +18,21 @@ export const TINY = {
   tuning: { fanOut: 4, blockBytes: 200, sliceWork: 10, sweepBacklog: 6 },
 };
 
+const PLACE = {
+  directory: '/db',
+  clusterName: 'test',
+  host: '127.0.0.1',
+  port: 9042,
+  datacenter: 'datacenter1',
+  rack: 'rack1',
+  repairIntervalMs: 60_000,
+};
 const USUAL = { memoryBudgetBytes: 2 ** 28, minGraceSeconds: 3600, tuning: DEFAULT_TUNING };
 
 export class Database {
   nowMs = Date.UTC(2030, 0, 1);
   readonly logged: string[] = [];
-  coordinator!: LocalCoordinator;
+  coordinator!: ClusterNode;
   private engine!: ReturnType<typeof createEngine>;
 
   constructor(
@@ -41,8 +52,8 @@ export class Database {
     const log = (message: string) => void this.logged.push(message);
     const clock = { ...systemClock, nowMs: () => this.nowMs, elapsedMs: () => this.nowMs };
     const env = { clock, random: systemRandom, files: this.files, log: { warn: log, error: log } };
-    const place = { directory: '/db', clusterName: 'test', datacenter: 'datacenter1', rack: 'rack1' };
-    const coordinator = await LocalCoordinator.open(env, { ...USUAL, ...place, ...this.settings });
+    const coordinator = await openNode(env, systemNetwork, { ...USUAL, ...PLACE, ...this.settings });
+    await coordinator.start();
     const system = createSystem({ coordinator, env, endpoint: () => ({ address: '127.0.0.1', port: 9042 }) });
     this.coordinator = coordinator;
     this.engine = createEngine({ coordinator, system, env });

@@ -66,7 +66,7 @@ function replicationOf(
 ): Replication {
   return parseReplication(readMap(setting, 'replication'), {
     keyspace: name,
-    datacenters: [context.coordinator.identity.datacenter],
+    datacenters: [...new Set(context.coordinator.members.map(({ datacenter }) => datacenter))],
     previous: before?.replication,
   });
 }

@@ -51,7 +51,8 @@ function planCluster(context: PlanContext): Plan {
   return {
     columns,
     execute() {
-      const { clusterName, tokens } = context.coordinator.identity;
+      const { clusterName } = context.coordinator;
+      const tokens = context.coordinator.self.tokens.map(BigInt);
       const row: unknown[] = [clusterName, 'Murmur3Partitioner', 'SimpleSnitch'];
       if (ownership) {
         const replicas = totalReplicas(keyspaceNamed(undefined, context).replication) > 0 ? [addressOf(context)] : [];

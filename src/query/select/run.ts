@@ -64,7 +64,8 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   let sink: RowSink = groups ?? page;
   if (filters.length > 0 || query.distinct) sink = new Sieve(filters, query.distinct, sink);
 
-  const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds };
+  const rowsWanted = groups ? undefined : Math.min(limits.result, limits.page, limits.partition);
+  const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds, rowsWanted };
   const stats = system ? system.read(command, sink) : query.coordinator.read(command, options.consistency, sink);
   if (stats instanceof Promise) return stats.then((late) => finish(query, options, late, groups, page, limit, out));
   return finish(query, options, stats, groups, page, limit, out);

@@ -22,7 +22,7 @@ export type End = 'append' | 'prepend';
 /** The elements of one write share a time, and are ordered by the position that follows it. */
 export function listElements(value: Buffer, end: End, coordinator: Coordinator): Element[] {
   const ticks = BigInt(coordinator.nextTimestamp()) * TICKS_PER_MICROSECOND;
-  const tail = Buffer.from(`00000000${coordinator.identity.hostId.slice(-8)}`, 'hex');
+  const tail = Buffer.from(`00000000${coordinator.self.id.slice(-8)}`, 'hex');
   const first = timeuuidAt(end === 'append' ? ticks : -ticks, tail);
   return splitItems('list', value).map((item, position) => {
     const path = Buffer.from(first);

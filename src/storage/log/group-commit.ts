@@ -1,6 +1,6 @@
 /** Gathers the writes that arrive while one sync is under way into the next group, so that they share one sync. */
 import { Serial } from '../../base/serial.ts';
-import { Slice } from '../../base/slice.ts';
+import type { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { type Clock, nextTurn } from '../../env/clock.ts';
 import { GROUP_HEADER_BYTES } from './segment.ts';
@@ -16,7 +16,6 @@ interface Group {
 export class GroupCommit {
   private readonly out = new Writer(2 * GROUP_BYTES);
   private readonly queue = new Serial();
-  private readonly added = new Slice();
   /** The group that `out` is gathering. */
   private gathering: Group | undefined = undefined;
 
@@ -26,19 +25,12 @@ export class GroupCommit {
     private readonly commit: (group: Buffer) => Promise<void>,
   ) {}
 
-  /** Adds a copy of `changes` to a group, and returns the copy, which the caller may still edit. */
-  add(changes: Slice): Slice {
-    const { out } = this;
-    if (out.length >= GROUP_BYTES) this.cut();
+  /** Adds a copy of `changes` to a group, and settles with that group's commit. */
+  add(changes: Slice): Promise<void> {
+    if (this.out.length >= GROUP_BYTES) this.cut();
     this.gathering ??= this.begin();
-    const offset = out.length;
-    out.slice(changes);
-    return this.added.moveTo(out.view, out.placeOf(offset), out.placeOf(out.length));
-  }
-
-  /** Settles with the commit of the last changes added. Ask at once. */
-  get committed(): Promise<void> {
-    return this.gathering!.committed;
+    this.out.slice(changes);
+    return this.gathering.committed;
   }
 
   idle(): Promise<void> {

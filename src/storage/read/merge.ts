@@ -110,6 +110,15 @@ export class Merge {
     this.findLead();
   }
 
+  /** In reverse, moves past a row and its elements. */
+  retreatBefore(rowKey: Slice): void {
+    for (let i = 0; i < this.count; i++) {
+      const { candidates } = this.lanes[i];
+      while (candidates.valid && compareSlices(candidates.entry, rowKey) >= 0) candidates.next();
+    }
+    this.findLead();
+  }
+
   isLeadShadowedBy(floor: Floor): boolean {
     return floor !== NO_FLOOR && this.leader!.candidates.isShadowedBy(floor.timestamp);
   }

@@ -24,6 +24,8 @@ export class Scanner {
   /** Counted up by the scanner, and reset by its user. */
   deadEntries = 0;
   private readonly merge: Merge;
+  /** In a reversed scan, reads one row and its elements forward. */
+  private readonly rowMerge: Merge | undefined;
   private readonly element = new MergedEntry();
   private readonly rowKey = new Slice();
   private span = EVERYTHING;
@@ -37,6 +39,7 @@ export class Scanner {
     private readonly layout: Layout,
   ) {
     this.merge = new Merge(sources);
+    this.rowMerge = layout.hasElements ? new Merge(sources) : undefined;
     this.keys = new Keys(layout.table);
   }
 
@@ -52,6 +55,7 @@ export class Scanner {
     this.atRow = false;
     this.merge.open(span, nowSeconds);
     this.merge.seek(span.from, span.to, reversed);
+    if (reversed) this.rowMerge?.open(span, nowSeconds);
   }
 
   /** Puts the next live row in `row`. False at the end of the span or of the work; `rest` tells which. */
@@ -68,7 +72,8 @@ export class Scanner {
         merge.maskShadowed(floor, merge.cover);
       } else {
         this.atRow = true;
-        if (this.layout.hasElements ? this.readWithElements(floor) : this.read(lead, this.row, floor)) return true;
+        if (this.layout.hasElements ? this.readWithElements(floor) : this.read(merge, lead, this.row, floor))
+          return true;
       }
       this.deadEntries++;
     }
@@ -83,8 +88,8 @@ export class Scanner {
     return this.reversed ? { from, to: lesser(to, this.keys.after(key)) } : { from: greater(from, key), to };
   }
 
-  private read(key: Slice, into: MergedEntry, floor: Floor, beforeSeek = false): boolean {
-    const { merge, layout } = this;
+  private read(merge: Merge, key: Slice, into: MergedEntry, floor: Floor, beforeSeek = false): boolean {
+    const { layout } = this;
     merge.collect(key, into, beforeSeek);
     into.shadow(floor, layout);
     const live = into.isLive(this.nowSeconds, layout);
@@ -94,9 +99,10 @@ export class Scanner {
 
   /** A row's elements follow it, and are read forward whichever way the scan goes. */
   private readWithElements(rangeFloor: Floor): boolean {
-    const { merge, row, rowKey, element } = this;
+    const { row, rowKey, element } = this;
+    const merge = this.reversed ? this.rowMerge! : this.merge;
     if (this.reversed) merge.seek(rowKey, this.keys.after(rowKey), false);
-    const live = this.read(rowKey, row, rangeFloor, compareSlices(rowKey, this.span.from) < 0);
+    const live = this.read(merge, rowKey, row, rangeFloor, compareSlices(rowKey, this.span.from) < 0);
     const rowFloor = row.floorUnder(ROW_DELETION, rangeFloor);
     merge.advance();
     for (let { lead } = merge; lead?.startsWith(rowKey); lead = merge.lead) {
@@ -107,7 +113,7 @@ export class Scanner {
         this.deadEntries++;
         continue;
       }
-      if (this.read(lead, element, floor)) row.addElement(element);
+      if (this.read(merge, lead, element, floor)) row.addElement(element);
       else this.deadEntries++;
       merge.advance();
     }
@@ -117,6 +123,6 @@ export class Scanner {
   private leaveRow(): void {
     this.atRow = false;
     if (!this.layout.hasElements) this.merge.advance();
-    else if (this.reversed) this.merge.seek(this.span.from, this.rowKey.prefix(), true);
+    else if (this.reversed) this.merge.retreatBefore(this.rowKey);
   }
 }

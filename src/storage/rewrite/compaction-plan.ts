@@ -5,7 +5,8 @@ export interface CompactionRules {
   readonly minThreshold: number;
   readonly maxThreshold: number;
   readonly nowMs: number;
-  readonly graceMs: number;
+  /** Deletions stamped before this may be purged. */
+  readonly dueBeforeStamp: number;
 }
 
 /** Files below this size all count as one size. */
@@ -38,9 +39,9 @@ function ofOneSize(idle: readonly SSTable[], { minThreshold, maxThreshold }: Com
 function purgeable(idle: readonly SSTable[], all: readonly SSTable[], rules: CompactionRules): SSTable[] | undefined {
   for (const sstable of idle) {
     const { stats, summary } = sstable;
-    const dueMs = stats.lastDeathStamp / 1000 + rules.graceMs;
-    const triedAlready = summary.writtenAtMs > dueMs && rules.nowMs < summary.writtenAtMs + PURGE_RETRY_MS;
-    if (stats.deletions === 0 || dueMs >= rules.nowMs || triedAlready) continue;
+    const triedAlready =
+      stats.lastDeathStamp < summary.dueBeforeStamp && rules.nowMs < summary.writtenAtMs + PURGE_RETRY_MS;
+    if (stats.deletions === 0 || stats.lastDeathStamp >= rules.dueBeforeStamp || triedAlready) continue;
     const together = all.filter((other) => other === sstable || other.stats.oldestTimestamp <= stats.newestMortal);
     const entries = together.reduce((sum, other) => sum + other.stats.entries, 0);
     if (stats.deletions >= PURGE_SHARE * entries && together.every(({ rewriting }) => !rewriting)) return together;

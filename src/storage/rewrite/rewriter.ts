@@ -5,40 +5,48 @@ import { makeDurableDirectory } from '../document.ts';
 import { synced, SyncError } from '../failures.ts';
 import type { Manifest } from '../manifest.ts';
 import { Memtable } from '../memtable.ts';
+import { MergedScan } from '../read/merged-scan.ts';
 import type { Source } from '../source.ts';
 import { BloomFilter } from '../sstable/bloom.ts';
-import { dataFileName, maskPathOf } from '../sstable/format.ts';
-import { SSTable, type SSTableContext } from '../sstable/sstable.ts';
+import { dataFileName } from '../sstable/format.ts';
+import { removeSSTable, SSTable, type SSTableContext } from '../sstable/sstable.ts';
 import { SectionWriter, SSTableWriter } from '../sstable/sstable-writer.ts';
 import type { Sweeper } from '../sweeper.ts';
 import type { TableStore } from '../table-store.ts';
 import { carryMasks } from './carry-masks.ts';
 import { mergeSources } from './merge-sources.ts';
 import { Cancelled, Pace } from './pace.ts';
-import { Purge } from './purge.ts';
+import { type Discard, Purge } from './purge.ts';
 
 export class Rewriter {
   constructor(
     private readonly context: SSTableContext,
     private readonly manifest: Manifest,
     private readonly sweeper: Sweeper,
-    private readonly minGraceSeconds: number,
+    private readonly purgeableBefore: (store: TableStore) => number,
   ) {}
 
-  graceSeconds({ table }: TableStore): number {
-    return Math.max(table.options.gc_grace_seconds, this.minGraceSeconds);
+  /** A damaged file may hold anything, so nothing is purged beside it. */
+  dueBeforeStamp(store: TableStore): number {
+    return store.damage.size > 0 ? 0 : this.purgeableBefore(store);
   }
 
   /** Throws `Cancelled` if the table is closed meanwhile, or `isCancelled` says so. */
-  async rewrite(store: TableStore, inputs: readonly Source[], isCancelled = (): boolean => false): Promise<void> {
+  async rewrite(
+    store: TableStore,
+    inputs: readonly Source[],
+    isCancelled = (): boolean => false,
+    discard?: Discard,
+  ): Promise<void> {
     const { env, tuning } = this.context;
     const pace = new Pace(env.clock, tuning.sliceWork, () => store.closed || isCancelled());
-    const generation = this.manifest.takeNumber();
+    const generation = this.manifest.takeGeneration();
     const path = join(store.directory, dataFileName(generation));
     let outputs: SSTable[] = [];
     for (const input of inputs) input.rewriting = true;
     try {
-      if (await this.write(store, inputs, path, pace)) outputs = [await SSTable.open(this.context, generation, path)];
+      if (await this.write(store, inputs, path, pace, discard))
+        outputs = [await SSTable.open(this.context, generation, path)];
       for (const output of outputs) {
         pace.check();
         store.announce(output);
@@ -53,7 +61,7 @@ export class Rewriter {
       store.replace(outputs, []);
       for (const output of outputs) output.close();
       // After a failed sync the manifest may name the new file.
-      if (!(error instanceof SyncError)) await this.remove(path);
+      if (!(error instanceof SyncError)) await removeSSTable(this.context.env.files, path);
       throw error;
     } finally {
       for (const input of inputs) {
@@ -62,16 +70,22 @@ export class Rewriter {
       }
     }
     await this.install(store, inputs, outputs);
-    if (outputs.length === 0) await this.remove(path);
+    if (outputs.length === 0) await removeSSTable(this.context.env.files, path);
   }
 
   /** False if nothing was left to write. */
-  private async write(store: TableStore, inputs: readonly Source[], path: string, pace: Pace): Promise<boolean> {
+  private async write(
+    store: TableStore,
+    inputs: readonly Source[],
+    path: string,
+    pace: Pace,
+    discard?: Discard,
+  ): Promise<boolean> {
     const { env, codec, tuning } = this.context;
     const { options } = store.table;
-    const dueBeforeStamp = (env.clock.nowMs() - this.graceSeconds(store) * 1000) * 1000;
+    const dueBeforeStamp = this.dueBeforeStamp(store);
     const outsiders = (): Source[] => store.sources.filter((source) => !inputs.includes(source));
-    const purge = new Purge(store.table, outsiders, dueBeforeStamp, nowSeconds(env.clock));
+    const purge = new Purge(store.table, outsiders, dueBeforeStamp, nowSeconds(env.clock), discard);
     const partitions = inputs.reduce((sum, input) => sum + input.partitions, 0);
 
     await makeDurableDirectory(env.files, store.directory);
@@ -83,9 +97,9 @@ export class Rewriter {
         BloomFilter.sizedFor(partitions, options.bloom_filter_fp_chance),
         tuning,
       );
-      await mergeSources(inputs, store.layout, purge, writer, pace);
+      await mergeSources(new MergedScan(inputs, store.layout), purge, writer, pace);
       if (writer.isEmpty) return false;
-      await writer.finish(env.random.bytes(8).toString('hex'), env.clock);
+      await writer.finish(env.random.bytes(8).toString('hex'), dueBeforeStamp, env.clock);
       await synced(file.sync(), path);
     } finally {
       file.close();
@@ -97,19 +111,15 @@ export class Rewriter {
   private record(store: TableStore, inputs: readonly Source[], outputs: readonly SSTable[]): Promise<void> {
     const replaced = inputs.filter((input) => input instanceof SSTable).map(({ generation }) => generation);
     const flushed = inputs.filter((input) => input instanceof Memtable).map(({ lastGroup }) => lastGroup);
-    return this.manifest.update(({ tables }) => {
-      const { id } = store.table;
-      if (tables[id]?.number !== store.number) throw new Cancelled();
-      const { number, flushedGroup, sstables } = tables[id];
-      const record = {
-        number,
+    return this.manifest.updateTable(store.number, ({ flushedGroup, sstables }) => {
+      if (store.closed) throw new Cancelled();
+      return {
         flushedGroup: Math.max(flushedGroup, ...flushed),
         sstables: [
           ...outputs.map(({ generation }) => generation),
           ...sstables.filter((old) => !replaced.includes(old)),
         ],
       };
-      return { tables: { ...tables, [id]: record } };
     });
   }
 
@@ -117,11 +127,6 @@ export class Rewriter {
     const retired = store.closed ? outputs : inputs.filter((input) => input instanceof SSTable);
     if (!store.closed) store.replace(inputs, outputs);
     for (const sstable of retired) sstable.close();
-    for (const { path } of retired) await this.remove(path);
-  }
-
-  private async remove(path: string): Promise<void> {
-    await this.context.env.files.remove(path);
-    await this.context.env.files.remove(maskPathOf(path));
+    for (const { path } of retired) await removeSSTable(this.context.env.files, path);
   }
 }

@@ -35,7 +35,7 @@ export class Node {
   /** Set at each use, cleared by the block cache. */
   used = false;
   /** Everything beneath is dead, and the slots have yet to say so. */
-  private doomed = false;
+  doomed = false;
 
   constructor(
     readonly chunks: readonly DataView[],

@@ -15,6 +15,8 @@ export interface Summary {
   /** Random, in hex. It ties a mask to this file. */
   readonly id: string;
   readonly writtenAtMs: number;
+  /** Deletions stamped before this were due for purging when the file was written. */
+  readonly dueBeforeStamp: number;
   readonly partitions: number;
   readonly stats: SourceStats;
   /** The index pages of each run. */

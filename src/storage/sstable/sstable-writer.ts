@@ -119,7 +119,7 @@ export class SSTableWriter {
     this.fragments.add(FOREVER, 0);
   }
 
-  async finish(id: string, clock: Clock): Promise<void> {
+  async finish(id: string, dueBeforeStamp: number, clock: Clock): Promise<void> {
     const { bloom, sections, partitions, stats } = this;
     const parts = [];
     for (let at = 0; at < bloom.bytes.length; at += BLOOM_PART_BYTES) {
@@ -129,6 +129,7 @@ export class SSTableWriter {
     sections.finish({
       id,
       writtenAtMs: clock.nowMs(),
+      dueBeforeStamp,
       partitions,
       stats,
       entries: this.entries.finish(),

@@ -4,8 +4,8 @@ import type { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { nextTurn } from '../../env/clock.ts';
 import type { Env } from '../../env/env.ts';
-import type { File } from '../../env/file-system.ts';
-import { checkFormat, damaged } from '../failures.ts';
+import type { File, FileSystem } from '../../env/file-system.ts';
+import { checkFormat, damaged, DamageError } from '../failures.ts';
 import { Source, SourceStats } from '../source.ts';
 import type { Tuning } from '../tuning.ts';
 import type { BlockCache } from './block-cache.ts';
@@ -20,6 +20,7 @@ export interface SSTableContext {
   readonly tuning: Tuning;
   readonly cache: BlockCache;
   readonly codec: SectionCodec;
+  readonly onDamage: (generation: number, error: DamageError) => void;
 }
 
 /** How much of its index and filter a file reads before it lets other work run. */
@@ -46,7 +47,14 @@ export class SSTable extends Source {
   ) {
     super();
     const { cache, codec, tuning } = context;
-    const readBlock = ([position, length]: Extent): Buffer => codec.read(file.read(position, length), path, position);
+    const readBlock = ([position, length]: Extent): Buffer => {
+      try {
+        return codec.read(file.read(position, length), path, position);
+      } catch (error) {
+        if (error instanceof DamageError) context.onDamage(generation, error);
+        throw error;
+      }
+    };
     this.entries = new StoredRun(entryPages, readBlock, cache, tuning.fanOut);
     this.fragments = new StoredRun(fragmentPages, readBlock, cache, tuning.fanOut);
     this.bloom = new BloomFilter(Buffer.concat(bloomParts), summary.bloom.probes);
@@ -134,6 +142,11 @@ export class SSTable extends Source {
   private maskHeader(): Buffer {
     return Buffer.from(`${VERSION} ${this.summary.id}\n`);
   }
+}
+
+export async function removeSSTable(files: FileSystem, path: string): Promise<void> {
+  await files.remove(path);
+  await files.remove(maskPathOf(path));
 }
 
 function readSummary(file: File, path: string, codec: SectionCodec): Summary {

@@ -2,7 +2,7 @@
  * The unread part of a byte stream, in one piece. A chunk is read where it lies unless it continues a message, and
  * bytes never change once they are in, so a request may keep views of them while it runs.
  */
-import { NO_BYTES, viewOf } from '../base/slice.ts';
+import { NO_BYTES, viewOf } from './slice.ts';
 
 const EMPTY: Buffer = Buffer.alloc(0);
 

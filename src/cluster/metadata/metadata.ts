@@ -1,0 +1,108 @@
+/**
+ * A node's copy of the cluster's state. It is kept on disk and passed from peer to peer, so requests and restarts do
+ * not depend on the metadata store. Only changes do.
+ */
+import { ClusterError } from '../../base/errors.ts';
+import { Serial } from '../../base/serial.ts';
+import { Topology } from '../ring/topology.ts';
+import { type ClusterState, decodeState, encodeState, NO_CLUSTER } from './state.ts';
+import type { MetadataStore } from './store.ts';
+import { successor } from './transitions.ts';
+
+export class ForeignClusterError extends ClusterError {}
+
+export type StateListener = (before: ClusterState, after: ClusterState) => void;
+
+export class Metadata {
+  topology: Topology;
+  private readonly updates = new Serial();
+  private readonly adoptions = new Serial();
+  private readonly listeners = new Set<StateListener>();
+  private encoding: { readonly state: ClusterState; readonly bytes: Buffer } | undefined = undefined;
+
+  /** Without a `store`, the node is the whole cluster and its copy is the only one. */
+  constructor(
+    public state: ClusterState,
+    private readonly store: MetadataStore | undefined,
+    /** Makes a state durable before it comes into force. */
+    private readonly persist: (state: ClusterState) => Promise<void>,
+  ) {
+    this.topology = new Topology(state);
+  }
+
+  get encoded(): Buffer {
+    if (this.encoding?.state !== this.state) this.encoding = { state: this.state, bytes: encodeState(this.state) };
+    return this.encoding.bytes;
+  }
+
+  /** A listener runs as the state comes into force, before anything else can see it. */
+  watch(listener: StateListener): () => void {
+    this.listeners.add(listener);
+    return () => void this.listeners.delete(listener);
+  }
+
+  /** Applies `change` to the latest state, again if another node comes between. Returning its argument does nothing. */
+  update(change: (state: ClusterState) => ClusterState): Promise<void> {
+    return this.updates.run(async () => {
+      for (;;) {
+        const stored = await this.store?.read();
+        const latest = stored ? this.checked(decodeState(stored, this.state)) : this.state;
+        await this.adopt(latest);
+        if (latest.epoch < this.state.epoch) {
+          if (await this.isBehindUs(stored)) throw lostState();
+          continue;
+        }
+        if (this.store && !stored && latest.members.length > 1) throw lostState();
+        const changed = change(this.state);
+        if (changed === this.state && (stored || !this.store)) return;
+        const next = successor(changed);
+        if (!this.store || (await this.store.swap(stored, encodeState(next)))) return this.adopt(next);
+      }
+    });
+  }
+
+  /** Takes whatever the store holds. */
+  async refresh(): Promise<void> {
+    const stored = await this.store?.read();
+    if (stored) await this.receive(stored);
+  }
+
+  async receive(encoded: Buffer): Promise<void> {
+    await this.adopt(this.checked(decodeState(encoded, this.state)));
+  }
+
+  async idle(): Promise<void> {
+    await this.updates.idle();
+    await this.adoptions.idle();
+  }
+
+  private adopt(state: ClusterState): Promise<void> {
+    return this.adoptions.run(async () => {
+      const before = this.state;
+      if (state.epoch <= before.epoch) return;
+      await this.persist(state);
+      this.state = state;
+      this.topology = new Topology(state, this.topology);
+      for (const listener of this.listeners) listener(before, state);
+    });
+  }
+
+  private checked(state: ClusterState): ClusterState {
+    if (this.state === NO_CLUSTER || state.secret === this.state.secret) return state;
+    throw new ForeignClusterError(
+      'The metadata store belongs to another cluster than this data folder: to join that cluster, start with an empty folder',
+    );
+  }
+
+  /** Whether the store still holds a state that this node knows to be old. */
+  private async isBehindUs(stored: Buffer | undefined): Promise<boolean> {
+    const again = await this.store?.read();
+    return again === undefined || (stored !== undefined && again.equals(stored));
+  }
+}
+
+function lostState(): ClusterError {
+  return new ClusterError(
+    "The metadata store has lost this cluster's latest state: restore it, or check that it is the right one",
+  );
+}

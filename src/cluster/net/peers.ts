@@ -1,0 +1,217 @@
+/**
+ * Requests between nodes. A node that has a newer state than a link has carried sends it first, and the other end
+ * adopts it before it reads on, so nobody acts on a message from an epoch that it has not reached.
+ */
+import { timingSafeEqual } from 'node:crypto';
+import { ClientError, ClusterError, messageOf } from '../../base/errors.ts';
+import { Signal } from '../../base/signal.ts';
+import { Slice } from '../../base/slice.ts';
+import type { Env } from '../../env/env.ts';
+import { type Dialer, formatAddress, type Receiver, type Socket } from '../../env/network.ts';
+import type { Metadata } from '../metadata/metadata.ts';
+import type { Member } from '../metadata/state.ts';
+import { Calls } from './calls.ts';
+import { type Frame, Kind, Link, type LinkOwner } from './link.ts';
+import { type Handler, type Message, NOTHING, RefusalError, SilenceError, type Verb } from './verb.ts';
+
+/** A peer that falls this far behind in reading is sent no more. */
+const MAX_UNSENT_BYTES = 32 * 2 ** 20;
+/** A link is not read while this much of what it brought is being worked on. */
+const MAX_RUNNING_BYTES = 16 * 2 ** 20;
+
+/** What the rest of a node makes of its traffic. */
+export interface Observer {
+  settledMark(): number;
+  /** Called for every message, before it is handled. */
+  heard(settled: number): void;
+  greetedBy(id: string): void;
+  answeredBy(id: string): void;
+  /** A request timed out, or with `lost` the connection ended. */
+  missed(id: string, lost: boolean): void;
+}
+
+interface Hello {
+  readonly secret: string;
+  readonly from: string;
+  readonly to: string;
+}
+
+export class Peers implements LinkOwner {
+  observer!: Observer;
+  /** What this node has sent, for those who measure. */
+  readonly sent = { messages: 0, bytes: 0 };
+  private readonly handlers = new Map<string, { readonly fenced: boolean; readonly handle: Handler<never, unknown> }>();
+  private readonly dialled = new Map<string, Link>();
+  private readonly accepted = new Set<Link>();
+  private readonly calls: Calls;
+  private readonly answered = new Signal();
+  private stopped = false;
+
+  constructor(
+    private readonly env: Env,
+    private readonly dialer: Dialer,
+    private readonly id: string,
+    private readonly metadata: Metadata,
+  ) {
+    this.calls = new Calls(env.clock, (peer) => this.observer.missed(peer, false));
+  }
+
+  handle<A, R>({ name, fenced }: Verb<A, R>, handle: Handler<A, R>): void {
+    this.handlers.set(name, { fenced, handle });
+  }
+
+  /** Rejects with a `SilenceError`, or a `ClusterError` that the peer reported. A node may ask itself. */
+  ask<A, R>(member: Member, verb: Verb<A, R>, args: A, bytes = NOTHING): Promise<Message<R>> {
+    return new Promise((resolve, reject) => {
+      const link = member.id === this.id || this.stopped ? undefined : this.linkTo(member);
+      if (this.stopped || (link?.unsentBytes ?? 0) > MAX_UNSENT_BYTES)
+        throw new SilenceError(`${formatAddress(member)} is not reading`);
+      const id = this.calls.start(member, verb.timeoutMs, resolve as (reply: Message<unknown>) => void, reject);
+      if (link) return this.send(link, Kind.REQUEST, id, [verb.name, args], bytes);
+      const fail = (error: unknown): void => this.calls.fail(id, this.describe(error));
+      this.run(
+        verb.name,
+        args,
+        bytes,
+        this.id,
+        this.metadata.state.epoch,
+        (reply) => this.calls.finish(id, reply),
+        fail,
+      );
+    });
+  }
+
+  /** Sends a request whose answer nobody needs. */
+  tell<A>(member: Member, verb: Verb<A, null>, args: A): void {
+    if (this.stopped) return;
+    if (member.id === this.id) this.run(verb.name, args, NOTHING, this.id, this.metadata.state.epoch, ignore, ignore);
+    else this.send(this.linkTo(member), Kind.NOTICE, 0, [verb.name, args], NOTHING);
+  }
+
+  /** Takes a socket whose first byte, not yet delivered, is `PEER_MAGIC`. */
+  accept(socket: Socket): Receiver {
+    const link = new Link(this.env.clock, this);
+    link.accepted(socket);
+    this.accepted.add(link);
+    if (this.stopped) link.close();
+    return link;
+  }
+
+  /** Ends the connection to a peer, and with it every request that waits for it. */
+  disconnect(id: string): void {
+    this.dialled.get(id)?.close();
+  }
+
+  stop(): void {
+    this.stopped = true;
+    for (const link of [...this.dialled.values(), ...this.accepted]) link.close();
+    this.calls.abandon(this.id);
+  }
+
+  receive(frame: Frame, link: Link): Promise<void> | void {
+    const { kind, id, epoch, json, bytes } = frame;
+    if (link.peer === undefined) return this.greet(frame, link);
+    link.epoch = Math.max(link.epoch, epoch);
+    if (kind === Kind.STATE)
+      return epoch > this.metadata.state.epoch ? this.metadata.receive(bytes.toBuffer()) : undefined;
+    if (epoch > this.metadata.state.epoch) throw new ClusterError('A message came ahead of its state');
+    this.observer.heard(frame.settled);
+    if (kind === Kind.REQUEST || kind === Kind.NOTICE) return this.serve(frame, link, link.peer);
+    this.observer.answeredBy(link.peer);
+    if (kind === Kind.REPLY) this.calls.finish(id, { value: json, bytes });
+    else this.calls.fail(id, json as [boolean, string]);
+  }
+
+  closed(link: Link): void {
+    if (this.accepted.delete(link)) return;
+    this.dialled.delete(link.peer!);
+    if (!this.stopped) this.observer.missed(link.peer!, true);
+    this.calls.abandon(link.peer!);
+  }
+
+  private greet({ kind, json }: Frame, link: Link): void {
+    const { secret, from, to } = json as Hello;
+    const belongs =
+      kind === Kind.HELLO && timingSafeEqual(Buffer.from(secret), Buffer.from(this.metadata.state.secret));
+    if (!belongs || to !== this.id) throw new ClusterError('A stranger called');
+    link.peer = from;
+    this.observer.greetedBy(from);
+  }
+
+  private serve({ kind, id, epoch, json, bytes }: Frame, link: Link, from: string): Promise<void> | void {
+    const [name, args] = json as [string, unknown];
+    const reply = (replyKind: number, value: unknown, replyBytes: Slice): void => {
+      link.runningBytes -= bytes.length;
+      this.answered.notify();
+      if (kind === Kind.REQUEST) this.send(link, replyKind, id, value, replyBytes);
+    };
+    link.runningBytes += bytes.length;
+    const fail = (error: unknown): void => reply(Kind.ERROR, this.describe(error), NOTHING);
+    this.run(name, args, bytes, from, epoch, (message) => reply(Kind.REPLY, message.value, message.bytes), fail);
+    return link.runningBytes > MAX_RUNNING_BYTES ? this.relieve(link) : undefined;
+  }
+
+  private async relieve(link: Link): Promise<void> {
+    while (link.runningBytes > MAX_RUNNING_BYTES) await this.answered.wait();
+  }
+
+  private run(
+    name: string,
+    args: unknown,
+    bytes: Slice,
+    from: string,
+    epoch: number,
+    succeed: (reply: Message<unknown>) => void,
+    fail: (error: unknown) => void,
+  ): void {
+    try {
+      const handler = this.handlers.get(name);
+      if (handler === undefined) throw new ClusterError(`This release does not know the request ${name}`);
+      if (handler.fenced && epoch < this.metadata.state.fence)
+        throw new RefusalError('The ring or a table has changed');
+      const reply = handler.handle(args as never, bytes, from);
+      if (reply instanceof Promise) reply.then(succeed, fail);
+      else succeed(reply);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  private describe(error: unknown): [refusal: boolean, message: string] {
+    if (!(error instanceof ClientError)) {
+      this.env.log.error(
+        `A peer's request failed unexpectedly: ${error instanceof Error ? error.stack : messageOf(error)}`,
+      );
+    }
+    return [error instanceof SilenceError, messageOf(error)];
+  }
+
+  private linkTo(member: Member): Link {
+    let link = this.dialled.get(member.id);
+    if (link === undefined) {
+      this.dialled.set(member.id, (link = new Link(this.env.clock, this)));
+      link.dialled(this.dialer.connect(member, link), member.id);
+      const hello: Hello = { secret: this.metadata.state.secret, from: this.id, to: member.id };
+      this.write(link, Kind.HELLO, 0, hello, NOTHING);
+    }
+    return link;
+  }
+
+  private send(link: Link, kind: number, id: number, json: unknown, bytes: Slice): void {
+    const { epoch } = this.metadata.state;
+    if (link.epoch < epoch) {
+      link.epoch = epoch;
+      this.write(link, Kind.STATE, 0, null, Slice.of(this.metadata.encoded));
+    }
+    this.write(link, kind, id, json, bytes);
+  }
+
+  private write(link: Link, kind: number, id: number, json: unknown, bytes: Slice): void {
+    const before = link.unsentBytes;
+    link.send({ kind, id, epoch: this.metadata.state.epoch, settled: this.observer.settledMark(), json, bytes });
+    this.sent.messages++;
+    this.sent.bytes += link.unsentBytes - before;
+  }
+}
+
+function ignore(): void {}

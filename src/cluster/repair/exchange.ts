@@ -1,0 +1,185 @@
+/**
+ * Brings two replicas to agree on a table's rows within a window of stamps. They compare Merkle trees from the root down,
+ * and send the rows under what differs. Repair, settlement, catching up and the copying of ranges are all exchanges.
+ */
+import { Slice } from '../../base/slice.ts';
+import { nowSeconds } from '../../env/clock.ts';
+import type { Local } from '../local.ts';
+import type { Member } from '../metadata/state.ts';
+import {
+  answer,
+  type Message,
+  RefusalError,
+  type SpanJson,
+  spansFromJson,
+  spansToJson,
+  type Verb,
+} from '../net/verb.ts';
+import type { Range } from '../ring/topology.ts';
+import { LONG_TIMEOUT_MS } from '../timing.ts';
+import { NEEDS_NO_CONFIRMATION, NOBODY_WILL_CONFIRM, type Replica } from '../write/replica.ts';
+import { childrenOf, depthFor, DIGEST_BYTES, type Outlook } from './merkle.ts';
+import { type Selection, Side } from './side.ts';
+import type { Scope } from './table-scan.ts';
+
+export interface Plan extends Pick<Scope, 'afterStamp' | 'upToStamp'> {
+  /** Otherwise rows only come from the peer. */
+  readonly bothWays?: boolean;
+  /** Takes rows that are synced too, which is how lost ones come back. */
+  readonly heals?: boolean;
+  readonly throttled?: boolean;
+  readonly purgeableBefore?: number;
+}
+
+/** How a receiver takes a chunk. */
+interface Terms {
+  readonly heals: boolean;
+  /** Whether the two replicas together are a quorum, so that the deletions need no more spreading. */
+  readonly safe: boolean;
+  readonly synced: number;
+}
+
+interface Opening extends Omit<Scope, 'spans'>, Outlook {
+  readonly spans: SpanJson[];
+  readonly throttled: boolean;
+}
+
+const long = { timeoutMs: LONG_TIMEOUT_MS, fenced: true };
+/** The tables that hold something stamped after this. */
+export const FRESH: Verb<number, number[]> = { name: 'fresh', ...long };
+const OPEN: Verb<[session: number, Opening], number> = { name: 'open-exchange', ...long };
+/** The digests of the children of the selection. */
+const DIGESTS: Verb<[session: number, depth: number, Selection], null> = { name: 'digests', ...long };
+const PULL: Verb<[session: number, Selection | null], [isLast: boolean, synced: number]> = { name: 'pull', ...long };
+const PUSH: Verb<Terms, null> = { name: 'push', ...long };
+const CLOSE: Verb<number, null> = { name: 'close-exchange', ...long, fenced: false };
+
+/** The oldest session gives way, since its peer may have died. */
+const MAX_SESSIONS = 16;
+/** Descending further does not pay once this share of this many nodes differs. */
+const DENSE = { share: 0.9, nodes: 65_536 };
+
+export class Exchanges {
+  /** The sizes of the rows that this node's own exchanges have moved. */
+  readonly moved = { receivedBytes: 0, sentBytes: 0 };
+  private readonly sessions = new Map<string, Side>();
+
+  constructor(
+    private readonly local: Local,
+    private readonly replica: Replica,
+  ) {
+    const { peers } = local;
+    peers.handle(FRESH, (afterStamp) => {
+      if (local.marks.at.rebuilding.length > 0) throw new RefusalError('The node is being rebuilt from other replicas');
+      return answer(this.freshTables(afterStamp));
+    });
+    peers.handle(OPEN, ([session, opening], _, from) => answer(this.open(`${from} ${session}`, opening)));
+    peers.handle(DIGESTS, async ([session, depth, { level, nodes }], _, from) => {
+      const digests = await this.session(from, session).digests(depth, { level: level + 1, nodes: childrenOf(nodes) });
+      this.session(from, session);
+      return answer(null, Slice.of(digests));
+    });
+    peers.handle(PULL, async ([session, selection], _, from) => {
+      if (selection) this.session(from, session).select(selection);
+      const { changes, isLast, synced } = await this.session(from, session).nextChunk();
+      this.session(from, session);
+      return answer<[boolean, number]>([isLast, synced], changes);
+    });
+    peers.handle(PUSH, (terms, changes, from) => this.take(changes, from, terms));
+    peers.handle(CLOSE, (session, _, from) => {
+      this.sessions.delete(`${from} ${session}`);
+      return answer(null);
+    });
+  }
+
+  freshTables(afterStamp: number): number[] {
+    const { store, topology } = this.local;
+    return [...topology.tables]
+      .filter(([, table]) => store.countStamped(table, afterStamp) > 0)
+      .map(([number]) => number);
+  }
+
+  async run(peer: Member, table: number, ranges: readonly Range[], plan: Plan): Promise<void> {
+    if (ranges.length === 0) return;
+    const { local } = this;
+    const { peers, self } = local;
+    const { afterStamp, upToStamp, throttled = false, purgeableBefore = 0, heals = false } = plan;
+    const outlook = { nowSeconds: nowSeconds(local.env.clock), purgeableBefore };
+    const own = new Side(local, { table, spans: ranges, afterStamp, upToStamp }, outlook, throttled);
+    const safe = ranges.every(
+      ({ owners }) => owners.isSafeWith([self, peer], self) && owners.isSafeWith([self, peer], peer),
+    );
+    const session = local.marks.nextStamp();
+    try {
+      const opening = { ...own.scope, spans: spansToJson(ranges), ...outlook, throttled };
+      const size = (await peers.ask(peer, OPEN, [session, opening])).value;
+      const differing =
+        size === 0 || own.size === 0 ? { level: 0, nodes: [0] } : await this.compare(peer, session, own, size);
+      if (differing.nodes.length === 0) return;
+      for (let isLast = size === 0, first = true; !isLast; first = false) {
+        const { value, bytes } = await peers.ask(peer, PULL, [session, first ? differing : null]);
+        isLast = value[0];
+        this.moved.receivedBytes += bytes.length;
+        await this.take(bytes, peer.id, { heals, safe, synced: value[1] });
+      }
+      if (plan.bothWays && own.size > 0) await this.push(peer, own, differing, heals, safe);
+    } finally {
+      peers.tell(peer, CLOSE, session);
+    }
+  }
+
+  private async compare(peer: Member, session: number, own: Side, peerSize: number): Promise<Selection> {
+    const depth = depthFor(Math.max(own.size, peerSize));
+    let differing: Selection = { level: 0, nodes: [0] };
+    for (let dense = false; differing.level < depth && differing.nodes.length > 0 && !dense;) {
+      const children = { level: differing.level + 1, nodes: childrenOf(differing.nodes) };
+      const [ours, { bytes }] = await Promise.all([
+        own.digests(depth, children),
+        this.local.peers.ask(peer, DIGESTS, [session, depth, differing]),
+      ]);
+      const theirs = bytes.toBuffer();
+      const nodes = children.nodes.filter(
+        (_, i) => ours.readBigInt64BE(DIGEST_BYTES * i) !== theirs.readBigInt64BE(DIGEST_BYTES * i),
+      );
+      dense = children.nodes.length >= DENSE.nodes && nodes.length >= DENSE.share * children.nodes.length;
+      differing = { level: children.level, nodes };
+    }
+    return differing;
+  }
+
+  private async push(peer: Member, own: Side, selection: Selection, heals: boolean, safe: boolean): Promise<void> {
+    own.select(selection);
+    for (let isLast = false; !isLast;) {
+      const chunk = await own.nextChunk();
+      isLast = chunk.isLast;
+      this.local.wholeTableOf(own.scope.table);
+      this.moved.sentBytes += chunk.changes.length;
+      if (chunk.changes.length > 0)
+        await this.local.peers.ask(peer, PUSH, { heals, safe, synced: chunk.synced }, chunk.changes);
+    }
+  }
+
+  private take(changes: Slice, from: string, { heals, safe, synced }: Terms): Promise<Message<null>> {
+    const ticket = safe ? NEEDS_NO_CONFIRMATION : NOBODY_WILL_CONFIRM;
+    if (!heals) return this.replica.copy(changes, from, ticket);
+    // The sender had every deletion that may be purged here, or else these rows could be older than one.
+    if (synced < this.local.marks.at.settled) throw new RefusalError('The rows were read before the latest settlement');
+    return this.replica.apply(changes, from, ticket);
+  }
+
+  private open(name: string, opening: Opening): number {
+    const { sessions } = this;
+    const side = new Side(this.local, { ...opening, spans: spansFromJson(opening.spans) }, opening, opening.throttled);
+    this.local.wholeTableOf(opening.table);
+    sessions.set(name, side);
+    if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value!);
+    return side.size;
+  }
+
+  private session(from: string, session: number): Side {
+    const side = this.sessions.get(`${from} ${session}`);
+    if (side === undefined) throw new RefusalError('The exchange has lapsed');
+    this.local.wholeTableOf(side.scope.table);
+    return side;
+  }
+}

@@ -1,0 +1,82 @@
+/** One replica's side of a comparison: its tree of the rows in scope, and the rows under the nodes that differ. */
+import type { Slice } from '../../base/slice.ts';
+import { nextTurn } from '../../env/clock.ts';
+import { ChangeWriter } from '../../rows/changes.ts';
+import type { Local } from '../local.ts';
+import { Hasher, MerkleTree, type Outlook } from './merkle.ts';
+import { type Scope, TableScan, type Visitor } from './table-scan.ts';
+
+/** Some nodes of one level. The root is node 0 of level 0. */
+export interface Selection {
+  readonly level: number;
+  readonly nodes: readonly number[];
+}
+
+export interface RowChunk {
+  readonly changes: Slice;
+  readonly isLast: boolean;
+  /** The sender's mark before it read them. */
+  readonly synced: number;
+}
+
+const CHUNK_BYTES = 256 * 1024;
+/** A throttled scan rests this long after each slice, and so takes about a fifth of a core. */
+const REST_MS = 3;
+
+export class Side {
+  /** At most how many rows were in scope at the start. */
+  readonly size: number;
+  private tree: Promise<MerkleTree> | undefined = undefined;
+  private sending: { readonly scan: TableScan; readonly visitor: Visitor } | undefined = undefined;
+  private readonly out = new ChangeWriter();
+
+  constructor(
+    private readonly local: Local,
+    readonly scope: Scope,
+    private readonly outlook: Outlook,
+    private readonly throttled: boolean,
+  ) {
+    this.size = local.store.countStamped(local.tableOf(scope.table), scope.afterStamp, scope.upToStamp);
+  }
+
+  async digests(depth: number, { level, nodes }: Selection): Promise<Buffer> {
+    return (await (this.tree ??= this.build(depth))).digests(level, nodes);
+  }
+
+  /** Chooses the rows that `nextChunk` gives. */
+  select({ level, nodes }: Selection): void {
+    const { out, scope } = this;
+    const hasher = new Hasher();
+    const chosen = new Set(nodes);
+    const isChosen = (key: Slice): boolean => level === 0 || chosen.has(hasher.nodeOf(key, level));
+    this.tree = undefined;
+    this.sending = {
+      scan: new TableScan(this.local, scope),
+      visitor: {
+        entry: (entry) => isChosen(entry.key) && out.addEntry(scope.table, entry),
+        fragment: (fragment) => isChosen(fragment.to) && out.addFragment(scope.table, fragment),
+      },
+    };
+  }
+
+  async nextChunk(): Promise<RowChunk> {
+    const { scan, visitor } = this.sending!;
+    const { synced } = this.local.marks.at;
+    await this.walk(scan, visitor, () => this.out.length >= CHUNK_BYTES);
+    return { changes: this.out.cut(), isLast: scan.isOver, synced };
+  }
+
+  private async build(depth: number): Promise<MerkleTree> {
+    const tree = new MerkleTree(depth, this.outlook);
+    await this.walk(new TableScan(this.local, this.scope), tree, () => false);
+    return tree;
+  }
+
+  private async walk(scan: TableScan, visitor: Visitor, isEnough: () => boolean): Promise<void> {
+    const { background, env } = this.local;
+    for (scan.step(visitor); !scan.isOver && !isEnough(); scan.step(visitor)) {
+      await (this.throttled ? background.sleep(REST_MS) : nextTurn(env.clock));
+      background.checkRunning();
+    }
+  }
+}
