@@ -101,7 +101,7 @@ export class ClusterNode implements Coordinator {
     peers.observer = {
       settledMark: () => marks.at.settled,
       heard: (settled) => this.hearSettled(settled),
-      greetedBy: (peer) => void (liveness.downSinceMs.has(peer) && liveness.check(peer)),
+      greetedBy: (peer) => liveness.downSinceMs.has(peer) && liveness.check(peer),
       answeredBy: (peer) => liveness.mark(peer, true),
       missed: (peer, lost) => (lost ? liveness.mark(peer, false) : liveness.check(peer)),
     };

@@ -17,7 +17,7 @@ export interface RepairRequest {
   readonly full: boolean;
   /** Only the ranges that end at this node's own tokens. */
   readonly primaryOnly: boolean;
-  onProgress(step: { readonly table: Table; readonly done: number; readonly total: number }): void;
+  readonly onProgress: (step: { readonly table: Table; readonly done: number; readonly total: number }) => void;
 }
 
 export class Repairs {

@@ -66,7 +66,7 @@ export class BatchLog implements Unfinished {
   /** Gives `deliver` each mutation that its coordinator has abandoned. Those that fail stay. */
   async replay(deliver: (changes: Slice) => Promise<void>): Promise<void> {
     const { env, background } = this.local;
-    for (const { coordinator, stamp, sinceMs } of [...this.held.values()]) {
+    for (const { coordinator, stamp, sinceMs } of this.held.values()) {
       if (env.clock.elapsedMs() < sinceMs + ABANDONED_AFTER_MS || background.stopped) continue;
       await this.local.store.barrier();
       const changes = this.table.get(Buffer.from(coordinator), stamp);

@@ -90,7 +90,8 @@ export class Writes implements Unfinished {
       }
     } catch (error) {
       if (consistency === 'ANY' && (error instanceof ShortfallError || error instanceof UnavailableError)) {
-        return void (await this.batchLog.hold(local.id, stamp, changes));
+        await this.batchLog.hold(local.id, stamp, changes);
+        return;
       }
       // Unavailable tells a client that nothing was written.
       throw sent && error instanceof UnavailableError ? unknownOutcome(error.message, type, consistency) : error;
