@@ -3,9 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { toInt64 } from '../base/int64.ts';
 import type { DataType, UserType } from '../types/data-type.ts';
 import { listOf, mapOf, NATIVE_TYPES, setOf, subtypesOf, tupleOf, userType, vectorOf } from '../types/types.ts';
+import type { Index } from './indexes.ts';
 import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
 import { byName, type Keyspace, type Replication, type Schema } from './schema.ts';
-import { type Column, type ColumnKind, type Table, withColumns } from './table.ts';
+import { type Column, type ColumnKind, type Table, type View, withColumns } from './table.ts';
 import { typesInOrder, userTypeIn } from './user-types.ts';
 
 /** A string is a native type's name. */
@@ -32,6 +33,8 @@ interface TableJson {
   droppedColumns: ColumnJson[];
   /** Those that are not the default. */
   options: Partial<TableOptions>;
+  indexes?: readonly Index[];
+  view?: View;
 }
 
 export type ReplicationJson =
@@ -110,7 +113,7 @@ function typesFromJson(json: KeyspaceJson): Keyspace['types'] {
   return types;
 }
 
-function tableToJson({ id, name, columns, droppedColumns, options }: Table): TableJson {
+function tableToJson({ id, name, columns, droppedColumns, options, indexes, view }: Table): TableJson {
   const defaults: Readonly<Record<string, unknown>> = DEFAULT_OPTIONS;
   return {
     id,
@@ -118,6 +121,8 @@ function tableToJson({ id, name, columns, droppedColumns, options }: Table): Tab
     columns: columns.map(columnToJson),
     droppedColumns: droppedColumns.map(columnToJson),
     options: Object.fromEntries(Object.entries(options).filter(([option, value]) => value !== defaults[option])),
+    ...(indexes.length > 0 && { indexes }),
+    ...(view && { view }),
   };
 }
 
@@ -130,8 +135,9 @@ function tableFromJson(json: TableJson, keyspace: string, types: Keyspace['types
     descending: descending ?? false,
     droppedAt: droppedAt === undefined ? -Infinity : toInt64(BigInt(droppedAt)),
   });
+  const { id, name, options, indexes = [], view } = json;
   return withColumns(
-    { id: json.id, keyspace, name: json.name, options: { ...DEFAULT_OPTIONS, ...json.options } },
+    { id, keyspace, name, options: { ...DEFAULT_OPTIONS, ...options }, indexes, view },
     json.columns.map(columnFromJson),
     json.droppedColumns.map(columnFromJson),
   );

@@ -2,6 +2,7 @@
 import { InvalidRequestError } from '../base/errors.ts';
 import type { Int64 } from '../base/int64.ts';
 import type { DataType } from '../types/data-type.ts';
+import type { Index } from './indexes.ts';
 import { checkTableName, compareNames } from './names.ts';
 import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
 
@@ -37,6 +38,19 @@ export interface Table {
   /** Those that were dropped and not added again. */
   readonly droppedColumns: readonly Column[];
   readonly options: TableOptions;
+  /** In the order of their creation. */
+  readonly indexes: readonly Index[];
+  /** Set if it is a materialized view. Each of its columns is then the base table's column of the same name. */
+  readonly view: View | undefined;
+}
+
+export interface View {
+  /** The name of the base table, in the same keyspace. */
+  readonly base: string;
+  /** Whether it selects `*`, and so gains the columns that are added to the base. */
+  readonly allColumns: boolean;
+  /** The relations of its `WHERE` clause as CQL, each with its column apart, since a column may be renamed. */
+  readonly where: readonly { readonly columns: readonly string[]; readonly rest: string }[];
 }
 
 export interface ColumnDefinition extends Pick<Column, 'name' | 'type' | 'kind'> {
@@ -47,24 +61,32 @@ export interface TableDefinition extends Pick<Table, 'id' | 'keyspace' | 'name'>
   /** Key columns in the order of their key. */
   readonly columns: readonly ColumnDefinition[];
   readonly options?: Partial<TableOptions>;
+  readonly view?: View;
 }
 
 /** A new table. Its columns must have different names, and one at least must be in the partition key. */
-export function buildTable({ columns, options, ...identity }: TableDefinition): Table {
+export function buildTable({ columns, options, view, ...identity }: TableDefinition): Table {
   checkTableName(identity.keyspace, identity.name);
   const counts = { partition_key: 0, clustering: 0, cells: 0 };
   const numbered = columns.map(({ name, type, kind, descending = false }) => {
     const id = counts[kind === 'static' || kind === 'regular' ? 'cells' : kind]++;
     return { name, type, kind, id, descending, droppedAt: -Infinity };
   });
-  return withColumns({ ...identity, options: { ...DEFAULT_OPTIONS, ...options } }, numbered, []);
+  return withColumns({ ...identity, options: { ...DEFAULT_OPTIONS, ...options }, indexes: [], view }, numbered, []);
 }
 
 const KIND_ORDER = { partition_key: 0, clustering: 1, static: 2, regular: 3 };
 
 /** `table` with other columns, which may come in any order. */
 export function withColumns(
-  { id, keyspace, name, options }: Pick<Table, 'id' | 'keyspace' | 'name' | 'options'>,
+  {
+    id,
+    keyspace,
+    name,
+    options,
+    indexes,
+    view,
+  }: Pick<Table, 'id' | 'keyspace' | 'name' | 'options' | 'indexes' | 'view'>,
   unordered: readonly Column[],
   droppedColumns: readonly Column[],
 ): Table {
@@ -86,6 +108,8 @@ export function withColumns(
     columnsByName: new Map(columns.map((column) => [column.name, column])),
     droppedColumns,
     options,
+    indexes,
+    view,
   };
 }
 
