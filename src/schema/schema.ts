@@ -47,3 +47,8 @@ export function byName<T extends { readonly name: string }>(items: readonly T[])
 export function tablesOf(schema: Schema): Table[] {
   return [...schema.keyspaces.values()].flatMap(({ tables }) => [...tables.values()]);
 }
+
+/** The table that has the index. Index names are unique within a keyspace. */
+export function indexedTable({ tables }: Keyspace, index: string): Table | undefined {
+  return [...tables.values()].find(({ indexes }) => indexes.some(({ name }) => name === index));
+}

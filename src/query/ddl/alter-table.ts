@@ -6,7 +6,7 @@ import type { AlterTable, TableAlteration } from '../../cql/ast.ts';
 import { parseOptions } from '../../schema/options.ts';
 import { byName, type Keyspace, withTable } from '../../schema/schema.ts';
 import type { Settings } from '../../schema/setting.ts';
-import { type Column, isKeyColumn, type Table, withColumns } from '../../schema/table.ts';
+import { type Column, isCounterTable, isKeyColumn, type Table, withColumns } from '../../schema/table.ts';
 import { withoutUserTypes } from '../../schema/user-types.ts';
 import { acceptsValuesOf } from '../../types/compatibility.ts';
 import type { DataType } from '../../types/data-type.ts';
@@ -15,6 +15,7 @@ import { COUNTER, isCollection, subtypesOf } from '../../types/types.ts';
 import { columnOf, type PlanContext } from '../context.ts';
 import type { Apply } from './change.ts';
 import { checkNameLength, declaredType, NESTED_CELLS, nestsCells, STATIC_WITHOUT_CLUSTERING } from './columns.ts';
+import { checkUnindexed } from './indexes.ts';
 import { noSuchTable } from './tables.ts';
 
 type Alteration<Kind> = Extract<TableAlteration, { kind: Kind }>;
@@ -74,17 +75,23 @@ function addColumns(table: Table, { columns: added, ifNotExists }: Alteration<'a
       droppedAt: before?.droppedAt ?? -Infinity,
     };
     if (before) checkReturn(column, before);
-    if (type === COUNTER) {
-      throw new ConfigurationError(
-        `${table.keyspace}.${table.name}: Cannot have a counter column ("${name}") in a non counter table`,
-      );
-    }
+    checkCounter(table, column, before !== undefined);
     columns.set(name, column);
     dropped.delete(name);
   }
   return columns.size === table.columns.length
     ? table
     : withColumns(table, [...columns.values()], [...dropped.values()]);
+}
+
+function checkCounter(table: Table, { name, type }: Column, wasDropped: boolean): void {
+  const counts = isCounterTable(table);
+  if (counts && wasDropped) throw new InvalidRequestError(`Cannot re-add previously dropped counter column ${name}`);
+  if (counts === (type === COUNTER)) return;
+  const [column, holder] = counts ? ['non counter', 'counter'] : ['counter', 'non counter'];
+  throw new ConfigurationError(
+    `${table.keyspace}.${table.name}: Cannot have a ${column} column ("${name}") in a ${holder} table`,
+  );
 }
 
 /** Cells with a timestamp beyond the drop's come back with their column, so it must be able to read them. */
@@ -129,6 +136,7 @@ function dropColumns(table: Table, { columns: names, ifExists }: Alteration<'dro
     if (type.kind === 'udt' && !type.frozen) {
       throw new InvalidRequestError(`Cannot drop non-frozen column ${name} of user type ${type.cql}`);
     }
+    checkUnindexed(table, name, `Cannot drop column ${name}`);
     columns.delete(name);
     // A backdated drop must not bring back what an earlier one took.
     const droppedAt = timestamp > column.droppedAt ? timestamp : column.droppedAt;
@@ -148,6 +156,7 @@ function renameColumns(table: Table, { renames }: Alteration<'rename'>): Table {
         `Cannot rename column ${from} to ${to} in table '${table.keyspace}.${table.name}'; another column with that name already exists`,
       );
     }
+    checkUnindexed(table, from, `Can't rename column ${from}`);
     checkNameLength(to);
     columns.delete(from);
     columns.set(to, { ...column, name: to });
@@ -158,5 +167,8 @@ function renameColumns(table: Table, { renames }: Alteration<'rename'>): Table {
 function setOptions(table: Table, settings: Settings): Table {
   if (settings.has('id')) throw new ConfigurationError('Cannot alter table id.');
   const options = parseOptions(settings, table.options);
+  if (isCounterTable(table) && options.default_time_to_live > 0) {
+    throw new InvalidRequestError('Cannot set default_time_to_live on a table with counters');
+  }
   return isDeepStrictEqual(options, table.options) ? table : { ...table, options };
 }

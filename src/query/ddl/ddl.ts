@@ -3,11 +3,12 @@ import { InvalidRequestError, UnauthorizedError } from '../../base/errors.ts';
 import type { Ddl, QualifiedName } from '../../cql/ast.ts';
 import type { SchemaChange } from '../../schema/changes.ts';
 import { checkKeyspaceName } from '../../schema/names.ts';
-import { withKeyspace, without } from '../../schema/schema.ts';
+import { indexedTable, withKeyspace, without } from '../../schema/schema.ts';
 import type { Result } from '../api.ts';
 import type { Plan, PlanContext } from '../context.ts';
 import { alterTable } from './alter-table.ts';
 import type { Apply } from './change.ts';
+import { createIndex, dropIndex } from './indexes.ts';
 import { alterKeyspace, createKeyspace, dropKeyspace } from './keyspaces.ts';
 import { createTable, dropTable } from './tables.ts';
 import { alterType, createType, dropType } from './user-types.ts';
@@ -15,14 +16,12 @@ import { alterType, createType, dropType } from './user-types.ts';
 const VERBS = { CREATED: 'CREATE', UPDATED: 'ALTER', DROPPED: 'DROP' };
 
 export function planDdl(ast: Ddl, context: PlanContext): Plan {
-  // There is never an index or a view to drop, so this much of them can be honoured.
-  if ((ast.kind === 'drop-index' || ast.kind === 'drop-view') && ast.ifExists)
-    return { execute: () => ({ kind: 'void' }) };
-  const [event, apply] = changeOf(ast, context);
-  return { execute: () => run(event, apply, context) };
+  const [event, apply, index] = changeOf(ast, context);
+  return { execute: () => run(event, apply, index, context) };
 }
 
-function changeOf(ast: Ddl, context: PlanContext): [SchemaChange, Apply] {
+/** With `index`, the event is about whichever table has that index. */
+function changeOf(ast: Ddl, context: PlanContext): [SchemaChange, Apply, index?: string] {
   const ofKeyspace = (change: SchemaChange['change'], keyspace: string): SchemaChange => ({
     change,
     target: 'KEYSPACE',
@@ -56,8 +55,9 @@ function changeOf(ast: Ddl, context: PlanContext): [SchemaChange, Apply] {
     case 'drop-type':
       return [of('DROPPED', 'TYPE', ast.type), dropType(ast, context)];
     case 'create-index':
+      return [of('UPDATED', 'TABLE', ast.table), createIndex(ast, context)];
     case 'drop-index':
-      throw new InvalidRequestError('Secondary indexes are not supported');
+      return [of('UPDATED', 'TABLE', ast.index), dropIndex(ast, context), ast.index.name];
     case 'create-view':
     case 'alter-view':
     case 'drop-view':
@@ -65,7 +65,12 @@ function changeOf(ast: Ddl, context: PlanContext): [SchemaChange, Apply] {
   }
 }
 
-async function run(event: SchemaChange, apply: Apply, context: PlanContext): Promise<Result> {
+async function run(
+  event: SchemaChange,
+  apply: Apply,
+  index: string | undefined,
+  context: PlanContext,
+): Promise<Result> {
   checkModifiable(event, context);
   checkKeyspaceName(event.keyspace);
   let result: Result = { kind: 'void' };
@@ -73,7 +78,8 @@ async function run(event: SchemaChange, apply: Apply, context: PlanContext): Pro
     const warnings: string[] = [];
     const before = schema.keyspaces.get(event.keyspace);
     const after = apply(before, (warning) => warnings.push(warning));
-    result = after === before ? { kind: 'void', warnings } : { kind: 'schema', ...event, warnings };
+    const name = (before && index !== undefined && indexedTable(before, index)?.name) || event.name;
+    result = after === before ? { kind: 'void', warnings } : { kind: 'schema', ...event, name, warnings };
     if (after === before) return schema;
     return after ? withKeyspace(schema, after) : { ...schema, keyspaces: without(schema.keyspaces, event.keyspace) };
   });

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { AlreadyExistsError, InvalidRequestError } from '../../base/errors.ts';
 import type { AlterKeyspace, CreateKeyspace, DropKeyspace } from '../../cql/ast.ts';
-import { factorsOf, parseReplication, totalReplicas } from '../../schema/replication.ts';
+import { factorsOf, parseReplication } from '../../schema/replication.ts';
 import type { Keyspace, Replication } from '../../schema/schema.ts';
 import { checkKnown, readBoolean, readMap, type Setting, type Settings } from '../../schema/setting.ts';
 import type { PlanContext } from '../context.ts';
@@ -24,7 +24,7 @@ export function createKeyspace(
     }
     const durableWrites = durability(properties, true);
     const replication = replicationOf(setting, name, undefined, context);
-    shortages(replication, name).forEach(warn);
+    shortages(replication, name, context).forEach(warn);
     return { name, replication, durableWrites, tables: new Map(), types: new Map() };
   };
 }
@@ -37,10 +37,7 @@ export function alterKeyspace({ keyspace: name, ifExists, properties }: AlterKey
     const setting = properties.get('replication');
     const durableWrites = durability(properties, before.durableWrites);
     const replication = setting === undefined ? before.replication : replicationOf(setting, name, before, context);
-    shortages(replication, name).forEach(warn);
-    if (totalReplicas(replication) > totalReplicas(before.replication)) {
-      warn('When increasing replication factor you need to run a full (-full) repair to distribute the data.');
-    }
+    shortages(replication, name, context).forEach(warn);
     const same = durableWrites === before.durableWrites && isDeepStrictEqual(replication, before.replication);
     return same ? before : { ...before, replication, durableWrites };
   };
@@ -71,12 +68,13 @@ function replicationOf(
   });
 }
 
-/** Warnings for the factors that one node cannot meet. */
-function shortages(replication: Replication, keyspace: string): string[] {
-  return [...factorsOf(replication)]
-    .filter(([, factor]) => factor > 1)
-    .map(([datacenter, factor]) => {
-      const place = replication.strategy === 'NetworkTopologyStrategy' ? ` for datacenter ${datacenter}` : '';
-      return `Your replication factor ${factor} for keyspace ${keyspace} is higher than the number of nodes 1${place}`;
-    });
+/** Warnings for the factors that the nodes cannot meet. */
+function shortages(replication: Replication, keyspace: string, { coordinator }: PlanContext): string[] {
+  const perDatacenter = replication.strategy === 'NetworkTopologyStrategy';
+  return [...factorsOf(replication)].flatMap(([name, factor]) => {
+    const nodes = coordinator.members.filter(({ datacenter }) => !perDatacenter || datacenter === name).length;
+    if (factor <= nodes) return [];
+    const place = perDatacenter ? ` for datacenter ${name}` : '';
+    return `Your replication factor ${factor} for keyspace ${keyspace} is higher than the number of nodes ${nodes}${place}`;
+  });
 }

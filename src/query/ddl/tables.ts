@@ -126,7 +126,6 @@ function checkCounters(columns: readonly ColumnDefinition[], defaultTtl: number)
     throw new InvalidRequestError('Cannot mix counter and non counter columns in the same table');
   }
   if (defaultTtl > 0) throw new InvalidRequestError('Cannot set default_time_to_live on a table with counters');
-  throw new InvalidRequestError('Counter columns are not supported');
 }
 
 /** Files and log records know a table by its id alone, so no two tables may share one. */
