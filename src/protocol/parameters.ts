@@ -31,14 +31,13 @@ export function readParameters(body: BodyReader, version: number): QueryParamete
   const values = flags & VALUES ? readValues(body, version, names) : NO_VALUES;
   const pageSize = flags & PAGE_SIZE ? readPageSize(body) : 0;
   const pagingState = flags & PAGING_STATE ? body.bytes() : undefined;
-  // Only conditional writes heed the serial consistency.
-  if (flags & SERIAL_CONSISTENCY) body.consistency();
   return {
     consistency,
     values,
     names,
     pageSize,
     pagingState,
+    serialConsistency: flags & SERIAL_CONSISTENCY ? body.consistency() : undefined,
     timestamp: flags & TIMESTAMP ? readTimestamp(body) : undefined,
     keyspace: flags & KEYSPACE ? body.string() : undefined,
     nowSeconds: flags & NOW_IN_SECONDS ? body.i32() >>> 0 : undefined,

@@ -26,6 +26,8 @@ export interface Trace {
 
 export interface QueryOptions {
   readonly consistency: Consistency;
+  /** For a conditional write. SERIAL if left out. */
+  readonly serialConsistency?: Consistency;
   /** Not yet validated. */
   readonly values: readonly BoundValue[];
   /** The marker that each value is for, where the client binds by name. */

@@ -3,13 +3,13 @@ import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { InvalidRequestError, UnpreparedError } from '../base/errors.ts';
 import { nowSeconds } from '../env/clock.ts';
-import type { BatchItem, Engine, QueryOptions } from './api.ts';
+import type { BatchItem, Engine, Statement } from './api.ts';
 import type { Services } from './context.ts';
 import { WriterPool } from './select/writer-pool.ts';
 import { PlannedStatement } from './statement.ts';
-import { runBatch } from './write/batch.ts';
+import { checkBatch, runBatch } from './write/batch.ts';
 import { ModificationPlan } from './write/modification.ts';
-import { bindSteps, type Step } from './write/step.ts';
+import { bindSteps } from './write/step.ts';
 
 const MIB = 1024 * 1024;
 const PREPARED_BYTES = 64 * MIB;
@@ -53,8 +53,11 @@ export function createEngine(node: Omit<Services, 'writers'>): Engine {
 
     batch(kind, items, options) {
       const now = options.nowSeconds ?? nowSeconds(services.env.clock);
-      const steps = bindSteps(items, (item) => stepOf(item, options, now));
-      return runBatch(services.coordinator, kind, steps, { options, nowSeconds: now });
+      const statements = items.map(modificationOf);
+      const plans = statements.map(({ plan }) => plan);
+      checkBatch(kind, plans);
+      const steps = bindSteps(plans, (plan, i) => plan.bind(statements[i].bind(items[i].values, options, now)));
+      return runBatch(services.coordinator, kind, plans, steps, { options, nowSeconds: now });
     },
   };
 }
@@ -68,9 +71,15 @@ function estimateBytes({ text, variables, columns }: PlannedStatement): number {
   return 10 * 1024 + 32 * text.length + 256 * (variables.length + columns.length);
 }
 
-function stepOf({ statement, values }: BatchItem, options: QueryOptions, now: number): Step {
-  if (!(statement instanceof PlannedStatement && statement.plan instanceof ModificationPlan)) {
+type Modifying = PlannedStatement & { readonly plan: ModificationPlan };
+
+function modifies(statement: Statement): statement is Modifying {
+  return statement instanceof PlannedStatement && statement.plan instanceof ModificationPlan;
+}
+
+function modificationOf({ statement }: BatchItem): Modifying {
+  if (!modifies(statement)) {
     throw new InvalidRequestError('Invalid statement in batch: only UPDATE, INSERT and DELETE statements are allowed.');
   }
-  return statement.plan.bind(statement.bind(values, options, now));
+  return statement;
 }

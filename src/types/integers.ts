@@ -96,7 +96,26 @@ const LONG: Omit<NativeDefinition<Int64>, 'cql' | 'protocolId' | 'javaClass'> = 
 
 export const BIGINT = nativeType({ cql: 'bigint', protocolId: 0x02, javaClass: 'LongType', fixedBytes: 8, ...LONG });
 
-export const COUNTER = nativeType({ cql: 'counter', protocolId: 0x05, javaClass: 'CounterColumnType', ...LONG });
+/** A scalar to statements, but stored as one running total for each node that has led an increment. */
+export const COUNTER = nativeType({
+  cql: 'counter',
+  protocolId: 0x05,
+  javaClass: 'CounterColumnType',
+  ...LONG,
+  multiCell: {
+    pathType: BIGINT,
+    assemble(totals, out) {
+      if (totals.length === 1) out.raw(totals[0].value);
+      else
+        out.i64(
+          BigInt.asIntN(
+            64,
+            totals.reduce((sum, { value }) => sum + value.readBigInt64BE(), 0n),
+          ),
+        );
+    },
+  },
+});
 
 export const BOOLEAN: NativeType<boolean> = nativeType({
   cql: 'boolean',

@@ -4,14 +4,14 @@ import type { Assignment, Target, Term } from '../../cql/ast.ts';
 import { type Column, isKeyColumn, type Table } from '../../schema/table.ts';
 import type { CollectionType, MapType, UserType } from '../../types/data-type.ts';
 import { INT, isCollection, setOf } from '../../types/types.ts';
-import type { ColumnSpec } from '../api.ts';
+import { type ColumnSpec, UNSET } from '../api.ts';
 import { columnOf, type PlanContext, specOf } from '../context.ts';
 import { constantTerm, type PlannedTerm } from '../terms/expression.ts';
 import { fieldSpec, keySpec, partSpec, valueSpec } from '../terms/receivers.ts';
 import { planTerm, termText } from '../terms/term.ts';
 import { changeElement, deleteColumn, fieldPath, putElements, removeElements, setColumn } from './cells.ts';
 import { changeAtIndex, extendList, removeFromList } from './lists.ts';
-import type { Change, Operation } from './operation.ts';
+import type { Change, CounterOperation, Operation } from './operation.ts';
 
 /** Plans the operations of one statement. */
 export class OperationPlanner {
@@ -22,10 +22,40 @@ export class OperationPlanner {
 
   assignment(assignment: Assignment): Operation {
     const { target, operation } = assignment;
-    const column = columnOf(this.table, target.column);
-    if (isKeyColumn(column)) throw new InvalidRequestError(`PRIMARY KEY part ${column.name} found in SET part`);
+    const column = this.assigned(target);
     const readsList = column.type.kind === 'list' && (target.kind === 'element' || operation === 'subtract');
     return { column, readsList, change: this.assign(column, assignment) };
+  }
+
+  increment(assignment: Assignment): CounterOperation {
+    const { target, operation, value } = assignment;
+    const column = this.assigned(target);
+    const whole = specOf(this.table, column);
+    if (target.kind !== 'column' || operation === 'prepend') {
+      const what = { column: 'non list', element: 'non collection', field: 'non-UDT' }[target.kind];
+      throw this.refusal(assignment, whole, what);
+    }
+    if (value.kind === 'null') throw new InvalidRequestError('Invalid null value for counter increment/decrement');
+    const term = this.term(value, whole);
+    if (operation === 'set') {
+      throw new InvalidRequestError(
+        `Cannot set the value of counter column ${column.name} (counters can only be incremented/decremented, not set)`,
+      );
+    }
+    return {
+      column,
+      delta(execution) {
+        const bytes = term.evaluate(execution);
+        if (bytes === UNSET) return undefined;
+        if (!bytes?.length) throw new InvalidRequestError('Invalid null value for counter increment');
+        const amount = bytes.readBigInt64BE();
+        if (operation === 'add') return amount;
+        if (BigInt.asIntN(64, -amount) === -amount) return -amount;
+        throw new InvalidRequestError(
+          `The negation of ${amount} overflows supported counter precision (signed 8 bytes integer)`,
+        );
+      },
+    };
   }
 
   deletion(target: Target): Operation {
@@ -39,13 +69,24 @@ export class OperationPlanner {
     return { column, readsList, change: this.remove(column, target) };
   }
 
+  private assigned(target: Target): Column {
+    const column = columnOf(this.table, target.column);
+    if (isKeyColumn(column)) throw new InvalidRequestError(`PRIMARY KEY part ${column.name} found in SET part`);
+    return column;
+  }
+
+  private refusal(assignment: Assignment, whole: ColumnSpec, what: string): Error {
+    return new InvalidRequestError(
+      `Invalid operation (${this.text(assignment, whole)}) for ${what} column ${whole.name}`,
+    );
+  }
+
   private assign(column: Column, assignment: Assignment): Change {
     const { target, operation, value } = assignment;
-    const { name, type } = column;
+    const { type } = column;
     const { coordinator } = this.context;
     const whole = specOf(this.table, column);
-    const refuse = (what: string): Error =>
-      new InvalidRequestError(`Invalid operation (${this.text(assignment, whole)}) for ${what} column ${name}`);
+    const refuse = (what: string): Error => this.refusal(assignment, whole, what);
 
     if (target.kind === 'field') {
       if (type.kind !== 'udt') throw refuse('non-UDT');

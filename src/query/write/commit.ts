@@ -1,5 +1,6 @@
 /** Runs the steps of a statement or batch as one mutation: all reads, then all changes, then one write. */
-import { InvalidRequestError } from '../../base/errors.ts';
+import type { Consistency } from '../../base/consistency.ts';
+import { InvalidRequestError, type WriteType } from '../../base/errors.ts';
 import type { Eventually } from '../../base/eventually.ts';
 import type { Int64 } from '../../base/int64.ts';
 import type { Coordinator } from '../../cluster/coordinator.ts';
@@ -13,33 +14,65 @@ export const VOID: Result = { kind: 'void' };
 /** What a statement and its steps share. */
 export type Request = Pick<Execution, 'options' | 'nowSeconds'>;
 
-/** `timestamp` serves the steps that have none of their own. `report` gives the result, before the write. */
+/** How a batch's write differs from a single statement's. */
+export interface Manner {
+  readonly type: WriteType;
+  /** Serves the steps that have none of their own. */
+  readonly timestamp: Int64 | undefined;
+  /** Gives the result, before the write. */
+  readonly report: (mutation: Mutation) => Result;
+}
+
+export const PLAIN: Manner = { type: 'SIMPLE', timestamp: undefined, report: () => VOID };
+
 export function commit(
   coordinator: Coordinator,
   steps: readonly Step[],
   request: Request,
-  timestamp: Int64 | undefined,
-  report: (mutation: Mutation) => Result,
+  manner: Manner,
 ): Eventually<Result> {
   const { consistency } = request.options;
   if (consistency === 'SERIAL' || consistency === 'LOCAL_SERIAL') {
     throw new InvalidRequestError('You must use conditional updates for serializable writes');
   }
   // Chosen before any read, so that requests keep the order in which they came.
-  const chosen = timestamp ?? request.options.timestamp ?? coordinator.nextTimestamp();
-  if (!steps.some(needsRead)) return write(coordinator, steps, request, chosen, report);
+  const chosen = manner.timestamp ?? request.options.timestamp ?? coordinator.nextTimestamp();
+  if (!steps.some(needsRead)) return write(coordinator, steps, request, chosen, manner);
   if (consistency === 'ANY') {
     throw new InvalidRequestError('Write operation require a read but consistency ANY is not supported on reads');
   }
-  return read(coordinator, steps).then(() => write(coordinator, steps, request, chosen, report));
+  return read(coordinator, steps, consistency).then(() => write(coordinator, steps, request, chosen, manner));
+}
+
+/** For steps on counter tables, which either increment or delete. */
+export async function commitCounters(
+  coordinator: Coordinator,
+  steps: readonly Step[],
+  request: Request,
+): Promise<Result> {
+  const { consistency } = request.options;
+  if (consistency === 'ANY') {
+    throw new InvalidRequestError(
+      `Consistency level ANY is not yet supported for counter table ${steps[0].table.name}`,
+    );
+  }
+  if (consistency === 'SERIAL' || consistency === 'LOCAL_SERIAL') {
+    throw new InvalidRequestError('Counter operations are inherently non-serializable');
+  }
+  const increments = steps.flatMap((step) => step.increments());
+  const deletions = steps.filter((step) => step.effect.statement === 'DELETE');
+  // A client's own timestamp could be lower than the count that an increment has in its place.
+  if (deletions.length > 0) await write(coordinator, deletions, request, coordinator.nextTimestamp(), PLAIN);
+  if (increments.length > 0) await coordinator.increment(increments, consistency);
+  return VOID;
 }
 
 function needsRead(step: Step): boolean {
   return step.needsRead;
 }
 
-async function read(coordinator: Coordinator, steps: readonly Step[]): Promise<void> {
-  for (const step of steps.filter(needsRead)) await step.read(coordinator);
+async function read(coordinator: Coordinator, steps: readonly Step[], consistency: Consistency): Promise<void> {
+  for (const step of steps.filter(needsRead)) await step.read(coordinator, consistency);
 }
 
 function write(
@@ -47,12 +80,12 @@ function write(
   steps: readonly Step[],
   { options, nowSeconds }: Request,
   timestamp: Int64,
-  report: (mutation: Mutation) => Result,
+  { type, report }: Manner,
 ): Eventually<Result> {
   const builder = coordinator.beginMutation(nowSeconds);
-  for (const step of steps) step.build(builder, timestamp);
+  for (const step of steps) step.build(builder, step.timestamp ?? timestamp);
   const mutation = builder.finish();
   if (mutation.changes.length === 0) return VOID;
   const result = report(mutation);
-  return coordinator.write(mutation, options.consistency).then(() => result);
+  return coordinator.write(mutation, options.consistency, type).then(() => result);
 }

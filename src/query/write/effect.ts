@@ -1,37 +1,49 @@
 /** Works out what an INSERT, UPDATE or DELETE does, and to which rows. */
 import { InvalidRequestError } from '../../base/errors.ts';
-import type { Delete, Insert, InsertJson, Modification, Relation, Term, Update } from '../../cql/ast.ts';
-import { isKeyColumn, type Table } from '../../schema/table.ts';
+import type { Delete, IfClause, Insert, InsertJson, Modification, Relation, Term, Update } from '../../cql/ast.ts';
+import { type Column, isCounterTable, isKeyColumn, type Table } from '../../schema/table.ts';
 import { TEXT } from '../../types/types.ts';
 import { UNSET } from '../api.ts';
 import { columnOf, type Execution, PlanContext, specOf } from '../context.ts';
 import { planTerm } from '../terms/term.ts';
 import { planWhere, type Where } from '../where/where.ts';
 import { OperationPlanner } from './assignments.ts';
+import { planCondition, type PlannedCondition } from './conditions.ts';
 import { jsonRow } from './json-row.ts';
-import type { Operation } from './operation.ts';
+import type { CounterOperation, Operation } from './operation.ts';
+
+/** The comparisons of regular columns come before those of static ones. */
+export type PlannedIf = 'exists' | 'not-exists' | readonly PlannedCondition[] | undefined;
 
 export interface Effect {
+  readonly statement: 'UPDATE' | 'DELETE';
+  readonly condition: PlannedIf;
   readonly kind: 'insert' | 'update' | 'delete-rows' | 'delete-spans';
   readonly where: Where;
   readonly regular: readonly Operation[];
   readonly statics: readonly Operation[];
+  readonly increments: readonly CounterOperation[];
   readonly readsLists: boolean;
   /** Gives the execution in which `where` and the operations are evaluated, where it is not the statement's own. */
   readonly rebind: ((execution: Execution) => Execution) | undefined;
 }
 
 export function planEffect(ast: Modification, table: Table, context: PlanContext): Effect {
-  switch (ast.kind) {
-    case 'insert':
-      return insert(ast, table, context);
-    case 'insert-json':
-      return insertJson(ast, table, context);
-    case 'update':
-      return update(ast, table, context);
-    case 'delete':
-      return deletion(ast, table, context);
+  const condition = planIf(ast.condition, table, context);
+  if (ast.kind === 'update') return update(ast, condition, table, context);
+  if (ast.kind === 'delete') return deletion(ast, condition, table, context);
+  if (isCounterTable(table)) {
+    throw new InvalidRequestError('INSERT statements are not allowed on counter tables, use UPDATE instead');
   }
+  const inserted = ast.kind === 'insert' ? insert(ast, table, context) : insertJson(ast, table, context);
+  return condition ? { ...inserted, condition } : inserted;
+}
+
+function planIf(clause: IfClause | undefined, table: Table, context: PlanContext): PlannedIf {
+  if (clause?.kind !== 'conditions') return clause?.kind;
+  return clause.conditions
+    .map((condition) => planCondition(condition, table, context))
+    .toSorted((a, b) => Number(a.column.kind === 'static') - Number(b.column.kind === 'static'));
 }
 
 function insert({ columns, values }: Pick<Insert, 'columns' | 'values'>, table: Table, context: PlanContext): Effect {
@@ -51,7 +63,11 @@ function insert({ columns, values }: Pick<Insert, 'columns' | 'values'>, table: 
       );
   });
   const onlyStatic = !namesClustering && areStatic(operations);
-  return effect('insert', planWhere(relations, table, context, { statement: 'UPDATE', onlyStatic }), operations);
+  return effect('insert', planWhere(relations, table, context, { statement: 'UPDATE', onlyStatic }), operations, {
+    statement: 'UPDATE',
+    condition: undefined,
+    increments: [],
+  });
 }
 
 /** An insert of every column, each from a marker of its own that the JSON object fills. */
@@ -68,37 +84,59 @@ function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: P
   };
 }
 
-function update(ast: Update, table: Table, context: PlanContext): Effect {
+function update(ast: Update, condition: PlannedIf, table: Table, context: PlanContext): Effect {
   const planner = new OperationPlanner(table, context);
-  const operations = ast.assignments.map((assignment) => planner.assignment(assignment));
-  const where = planWhere(ast.where, table, context, { statement: 'UPDATE', onlyStatic: areStatic(operations) });
-  return effect('update', where, operations);
+  const counts = isCounterTable(table);
+  const operations = counts ? [] : ast.assignments.map((assignment) => planner.assignment(assignment));
+  const increments = counts ? ast.assignments.map((assignment) => planner.increment(assignment)) : [];
+  const onlyStatic = areStatic(counts ? increments : operations) && !testsRow(condition);
+  const where = planWhere(ast.where, table, context, { statement: 'UPDATE', onlyStatic });
+  return effect('update', where, operations, { statement: 'UPDATE', condition, increments });
 }
 
-function deletion(ast: Delete, table: Table, context: PlanContext): Effect {
+function deletion(ast: Delete, condition: PlannedIf, table: Table, context: PlanContext): Effect {
   const planner = new OperationPlanner(table, context);
   const operations = ast.targets.map((target) => planner.deletion(target));
-  const onlyStatic = areStatic(operations);
+  const onlyStatic = areStatic(operations) && !testsRow(condition);
   const where = planWhere(ast.where, table, context, { statement: 'DELETE', onlyStatic });
-  if (operations.length === 0) return effect(where.namesRows ? 'delete-rows' : 'delete-spans', where, operations);
+  if (condition && !where.namesRows && !onlyStatic) {
+    const purpose = areStatic(operations) ? 'use IF condition on' : 'delete';
+    throw new InvalidRequestError(
+      `DELETE statements must restrict all PRIMARY KEY columns with equality relations in order to ${purpose} non static columns`,
+    );
+  }
+  const rest = { statement: 'DELETE', condition, increments: [] } as const;
+  if (operations.length === 0) return effect(where.namesRows ? 'delete-rows' : 'delete-spans', where, operations, rest);
   if (!where.namesRows && !onlyStatic) {
     throw new InvalidRequestError('Range deletions are not supported for specific columns');
   }
-  return effect('update', where, operations);
+  return effect('update', where, operations, rest);
 }
 
-function areStatic(operations: readonly Operation[]): boolean {
+function testsRow(condition: PlannedIf): boolean {
+  return typeof condition === 'object' && !areStatic(condition);
+}
+
+function areStatic(operations: readonly { readonly column: Column }[]): boolean {
   return operations.length > 0 && operations.every(({ column }) => column.kind === 'static');
 }
 
-function effect(kind: Effect['kind'], where: Where, operations: Operation[]): Effect {
+function effect(
+  kind: Effect['kind'],
+  where: Where,
+  operations: Operation[],
+  { statement, condition, increments }: Pick<Effect, 'statement' | 'condition' | 'increments'>,
+): Effect {
   // An element is an entry of its own, so single cells go first and share the row's entry.
   operations.sort(
     (a, b) => Number(!!a.column.type.multiCell) - Number(!!b.column.type.multiCell) || a.column.id - b.column.id,
   );
   return {
+    statement,
+    condition,
     kind,
     where,
+    increments,
     regular: operations.filter(({ column }) => column.kind === 'regular'),
     statics: operations.filter(({ column }) => column.kind === 'static'),
     readsLists: operations.some((operation) => operation.readsList),

@@ -19,6 +19,12 @@ export interface Operation {
   readonly change: Change;
 }
 
+export interface CounterOperation {
+  readonly column: Column;
+  /** Undefined where the amount is unset. */
+  readonly delta: (execution: Execution) => bigint | undefined;
+}
+
 /** Refuses a null or unset value where it would have to name an element. */
 export function required(value: BoundValue, what: string): Buffer {
   if (value === null || value === UNSET) {

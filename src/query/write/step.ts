@@ -1,8 +1,9 @@
 /** One modification with its values: first it reads whatever it depends on, then it adds its changes to a mutation. */
+import type { Consistency } from '../../base/consistency.ts';
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Int64 } from '../../base/int64.ts';
 import type { Slice } from '../../base/slice.ts';
-import type { Coordinator } from '../../cluster/coordinator.ts';
+import type { Coordinator, Increment } from '../../cluster/coordinator.ts';
 import type { Span } from '../../rows/keys.ts';
 import type { MutationBuilder } from '../../rows/mutation.ts';
 import type { Table } from '../../schema/table.ts';
@@ -15,10 +16,10 @@ import { checkTimestamp } from './using.ts';
 const MAX_CHANGES = 1_000_000;
 
 /** Binds the statements of a batch, and stops as soon as they are too much together. */
-export function bindSteps<T>(statements: readonly T[], bind: (statement: T) => Step): Step[] {
+export function bindSteps<T>(statements: readonly T[], bind: (statement: T, index: number) => Step): Step[] {
   let changes = 0;
-  return statements.map((statement) => {
-    const step = bind(statement);
+  return statements.map((statement, index) => {
+    const step = bind(statement, index);
     checkChanges((changes += step.changes));
     return step;
   });
@@ -34,20 +35,21 @@ export class Step {
   /** Its rows, and the operations on each. */
   readonly changes: number;
   readonly partitions: readonly Slice[];
-  private readonly clusterings: readonly Buffer[][];
+  readonly clusterings: readonly Buffer[][];
   /** For each row in turn, once they are read. */
   private lists: KnownLists[] | undefined = undefined;
 
   constructor(
-    private readonly effect: Effect,
-    private readonly execution: Execution,
-    private readonly timestamp: Int64 | undefined,
+    readonly effect: Effect,
+    readonly execution: Execution,
+    /** That of its USING clause. */
+    readonly timestamp: Int64 | undefined,
     private readonly ttl: number,
   ) {
     this.partitions = effect.where.partitions(execution);
     this.clusterings = effect.where.prefixes(execution);
     const rows = (this.partitions.length || 1) * (this.clusterings.length || 1);
-    this.changes = rows * (1 + effect.regular.length + effect.statics.length);
+    this.changes = rows * (1 + effect.regular.length + effect.statics.length + effect.increments.length);
     checkChanges(this.changes);
   }
 
@@ -59,23 +61,22 @@ export class Step {
     return this.effect.readsLists;
   }
 
-  async read(coordinator: Coordinator): Promise<void> {
+  async read(coordinator: Coordinator, consistency: Consistency): Promise<void> {
     const { regular, statics, where } = this.effect;
     this.lists = [];
     for (const partition of this.partitions) {
       for (const clustering of this.clusterings) {
         const lists: KnownLists = new Map();
-        await this.readLists(coordinator, regular, where.keys.rows(partition, clustering), lists);
-        await this.readLists(coordinator, statics, where.keys.under(partition), lists);
+        await this.readLists(coordinator, consistency, regular, where.keys.rows(partition, clustering), lists);
+        await this.readLists(coordinator, consistency, statics, where.keys.under(partition), lists);
         this.lists.push(lists);
       }
     }
   }
 
-  build(builder: MutationBuilder, defaultTimestamp: Int64): void {
+  build(builder: MutationBuilder, timestamp: Int64): void {
     const { effect, execution } = this;
     const { kind, where } = effect;
-    const timestamp = this.timestamp ?? defaultTimestamp;
     checkTimestamp(timestamp);
     builder.using(where.table, timestamp, this.ttl);
     if (kind === 'delete-spans') {
@@ -100,9 +101,27 @@ export class Step {
     }
   }
 
+  increments(): Increment[] {
+    const { table, partitions, clusterings } = this;
+    return this.effect.increments.flatMap(({ column, delta: deltaOf }) => {
+      const delta = deltaOf(this.execution);
+      if (delta === undefined) return [];
+      return partitions.flatMap((partition) =>
+        clusterings.map((row) => ({
+          table,
+          partition,
+          clustering: column.kind === 'static' ? ('static' as const) : row,
+          column,
+          delta,
+        })),
+      );
+    });
+  }
+
   /** Takes from the span's first row the lists that the operations need. */
   private async readLists(
     coordinator: Coordinator,
+    consistency: Consistency,
     operations: readonly Operation[],
     span: Span,
     lists: KnownLists,
@@ -110,8 +129,8 @@ export class Step {
     const columns = operations.filter((operation) => operation.readsList).map((operation) => operation.column);
     if (columns.length === 0) return;
     for (const column of columns) lists.set(column, []);
-    const { nowSeconds, options } = this.execution;
-    await coordinator.read({ table: this.table, spans: [span], reversed: false, nowSeconds }, options.consistency, {
+    const { nowSeconds } = this.execution;
+    await coordinator.read({ table: this.table, spans: [span], reversed: false, nowSeconds }, consistency, {
       accept(row) {
         for (const column of columns) lists.set(column, [...row.elements(column)]);
         return 'stop';
