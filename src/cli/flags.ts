@@ -1,7 +1,7 @@
 /** Turns a setting into a command-line flag. */
 import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
-import type { Setting } from '../server/settings.ts';
+import { defaultOf, type Setting } from '../server/settings.ts';
 
 /** `adminPort` is `--admin-port`. */
 export function flagOf(name: string): string {
@@ -12,7 +12,7 @@ export function optionFor(flags: string, setting: Setting<unknown>): Option {
   const { placeholder, description, fallback } = setting;
   if (placeholder === undefined) return new Option(flags, description);
   return new Option(`${flags} <${placeholder}>`, description)
-    .default(setting.parse(fallback), fallback)
+    .default(defaultOf(setting), fallback)
     .argParser((text) => {
       try {
         return setting.parse(text);

@@ -2,8 +2,8 @@
 /** The `cenotaph` command. */
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { ClientError, messageOf } from '../base/errors.ts';
-import { SetupError } from '../server/settings.ts';
+import { messageOf } from '../base/errors.ts';
+import { isExpected } from '../server/settings.ts';
 import { addNodetool } from './nodetool.ts';
 import { addServe } from './serve.ts';
 
@@ -17,8 +17,6 @@ addNodetool(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  const fromSystem = error instanceof Error && 'syscall' in error;
-  // Anything else is a bug, and worth its stack.
-  if (!(error instanceof SetupError || error instanceof ClientError || fromSystem)) throw error;
+  if (!isExpected(error)) throw error;
   program.error(`error: ${messageOf(error)}`);
 }

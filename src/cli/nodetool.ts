@@ -38,7 +38,9 @@ export function addNodetool(program: Command): void {
 async function call(address: Address, path: string, selection?: TableSelection): Promise<unknown> {
   let answer: { status: number; json: unknown };
   try {
-    const { status, body } = await systemNetwork.callHttp(address, path, selection);
+    const { status, body } = await systemNetwork.callHttp(`http://${formatAddress(address)}${path}`, {
+      json: selection,
+    });
     answer = { status, json: JSON.parse(body) };
   } catch (error) {
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);

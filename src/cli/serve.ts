@@ -1,29 +1,56 @@
-/** `cenotaph serve`: runs a node until a signal stops it. */
+/** `cenotaph serve`: runs a node, or several, until a signal stops them. */
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { systemClock } from '../env/clock.ts';
 import { formatAddress } from '../env/network.ts';
-import { startNode } from '../server/node.ts';
-import { SETTINGS, type Settings } from '../server/settings.ts';
+import { type Group, startGroup } from '../server/group.ts';
+import { SETTINGS, type Settings, SetupError } from '../server/settings.ts';
 import { flagOf, optionFor } from './flags.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+const SLOW_JOIN_MS = 2000;
 
 export function addServe(program: Command): void {
-  const command = program.command('serve').description('start a node').action(serve);
+  const command = program.command('serve').description('start a node, or several').action(serve);
   for (const [name, setting] of Object.entries(SETTINGS)) {
     command.addOption(optionFor(flagOf(name), setting).conflicts(name === 'memory' ? ['data'] : []));
   }
+  program.command('core', { hidden: true }).action(async () => {
+    const signalled = stopSignal();
+    await (await import('../server/cores.ts')).runCore(signalled);
+  });
 }
 
 async function serve(settings: Settings): Promise<void> {
-  const node = await startNode(settings);
+  const group = await startGroup(settings);
+  const { nodes } = group;
   const signalled = stopSignal();
-  const admin = formatAddress({ host: node.adminHost, port: node.adminPort });
-  const data = settings.memory ? 'memory only' : resolve(settings.data);
-  console.log(`Cenotaph is listening for CQL clients on ${formatAddress(node)} (admin on ${admin}, data in ${data})`);
-  await signalled;
-  await node.stop();
+  void greet(group, settings);
+  const allDismissed = Promise.all(
+    nodes.map(async (node) => {
+      await node.dismissed;
+      console.log(`The node ${formatAddress(node)} has been decommissioned or removed from its cluster, and stops`);
+      await node.stop();
+    }),
+  );
+  const failure = await Promise.race([signalled, allDismissed, group.broken]);
+  await group.stop();
+  if (typeof failure === 'string') throw new SetupError(failure);
   console.log('Cenotaph has stopped');
+}
+
+async function greet({ nodes }: Group, { memory }: Settings): Promise<void> {
+  const cancel = systemClock.after(SLOW_JOIN_MS, () =>
+    console.log('Cenotaph is joining its cluster, and takes clients once it has its data: see nodetool status'),
+  );
+  await Promise.all(nodes.map(({ ready, dismissed }) => Promise.race([ready, dismissed])));
+  cancel();
+  const lines = nodes.map((node) => {
+    const admin = formatAddress({ host: node.adminHost, port: node.adminPort });
+    const data = memory ? 'memory only' : resolve(node.data);
+    return `Cenotaph is listening for CQL clients on ${formatAddress(node)} (admin on ${admin}, data in ${data})`;
+  });
+  console.log(lines.join('\n'));
 }
 
 /** Only the first signal is caught: a second ends the process at once. */

@@ -1,7 +1,8 @@
 /** Sockets and HTTP. */
 import { once } from 'node:events';
-import { createServer as createHttpServer, request, type RequestListener } from 'node:http';
+import { createServer as createHttpServer, type RequestListener } from 'node:http';
 import { type AddressInfo, connect, createServer, type Server, type Socket as NodeSocket } from 'node:net';
+import { callHttp, type HttpAnswer, type HttpCall } from './http-client.ts';
 
 export interface Address {
   readonly host: string;
@@ -38,11 +39,6 @@ export interface Listener extends Address {
 
 export type HttpHandler = (request: Request) => Response | Promise<Response>;
 
-export interface HttpAnswer {
-  readonly status: number;
-  readonly body: string;
-}
-
 export interface Dialer {
   /** What is written waits for the connection. If there is none to be had, the receiver hears `closed`. */
   connect(address: Address, receiver: Receiver): Socket;
@@ -50,14 +46,16 @@ export interface Dialer {
 
 export interface Network extends Dialer {
   listen(address: Address, accept: (socket: Socket) => Receiver): Promise<Listener>;
-  /** Calls `load` at the first request. */
+  /** Calls `load` at the first request. Answers that are under way get a moment to finish when it closes. */
   serveHttp(address: Address, load: () => Promise<HttpHandler>): Promise<Listener>;
-  /** Posts `json`, or gets if there is none, and waits however long the answer takes. */
-  callHttp(address: Address, path: string, json?: unknown): Promise<HttpAnswer>;
+  callHttp(url: string, call: HttpCall): Promise<HttpAnswer>;
+  /** The IP address for a name or an address. */
+  resolve(host: string): Promise<string>;
 }
 
 const SOCKET_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 const LINGER_MS = 5000;
+const HTTP_LINGER_MS = 1000;
 
 export const systemNetwork: Network = {
   listen(address, accept) {
@@ -83,21 +81,14 @@ export const systemNetwork: Network = {
         .then((handle) => handle(incoming, outgoing))
         .catch((error) => outgoing.writeHead(500).end(String(error)));
     });
-    return bind(server, address);
+    return bind(server, address, HTTP_LINGER_MS);
   },
 
-  callHttp({ host, port }, path, json) {
-    return new Promise((resolve, reject) => {
-      const method = json === undefined ? 'GET' : 'POST';
-      const headers = { 'content-type': 'application/json' };
-      request({ host, port, path, method, headers, agent: false }, (response) => {
-        let body = '';
-        response.setEncoding('utf8').on('data', (text: string) => (body += text));
-        response.on('end', () => resolve({ status: response.statusCode ?? 0, body })).on('error', reject);
-      })
-        .on('error', reject)
-        .end(JSON.stringify(json));
-    });
+  callHttp,
+
+  async resolve(host) {
+    const { lookup } = await import('node:dns/promises');
+    return (await lookup(host)).address;
   },
 };
 
@@ -109,6 +100,11 @@ export function formatAddress({ host, port }: Address): string {
 /** Whether only this machine can reach the host. Of names, only `localhost` counts. */
 export function isLoopback(host: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}
+
+/** Whether the host stands for every address of the machine. */
+export function isWildcard(host: string): boolean {
+  return /^(0\.0\.0\.0|[0:]*::[0:]*)$/.test(host);
 }
 
 function attach(socket: NodeSocket, receiver: Receiver): void {
@@ -140,7 +136,7 @@ function adapt(socket: NodeSocket): Socket {
   };
 }
 
-async function bind(server: Server, { host, port }: Address): Promise<Listener> {
+async function bind(server: Server, { host, port }: Address, lingerMs = 0): Promise<Listener> {
   const sockets = new Set<NodeSocket>();
   server.on('connection', (socket) => {
     sockets.add(socket);
@@ -156,7 +152,9 @@ async function bind(server: Server, { host, port }: Address): Promise<Listener> 
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());
-        for (const socket of sockets) socket.destroy();
+        const drop = () => sockets.forEach((socket) => socket.destroy());
+        if (lingerMs > 0) setTimeout(drop, lingerMs).unref();
+        else drop();
       }),
   };
 }

@@ -4,9 +4,9 @@
  */
 import type { ClientError } from '../base/errors.ts';
 import type { Receiver, Socket } from '../env/network.ts';
-import type { SchemaChange } from '../query/api.ts';
 import type { BodyReader } from './body-reader.ts';
 import { EVENT_STREAM, type Version } from './envelope.ts';
+import type { ServerEvent } from './events.ts';
 import { Inbox, LostStreamError, type RequestSink } from './inbox.ts';
 import { Outbox } from './outbox.ts';
 import { Request } from './request.ts';
@@ -95,12 +95,12 @@ export class Connection implements Receiver, RequestSink, Link {
     this.noteRunning(-bodyBytes - REQUEST_OVERHEAD_BYTES);
   }
 
-  announce(change: SchemaChange): void {
-    if (!this.session.wantsSchemaEvents || this.state === 'closed') return;
+  announce(event: ServerEvent): void {
+    if (!this.session.events.has(event.type) || this.state === 'closed') return;
     // A pause does not hold events back, so a client that never reads them has to go.
     this.unreadEvents = this.socket.unsentBytes > 0 ? this.unreadEvents + 1 : 0;
     if (this.unreadEvents > MAX_UNREAD_EVENTS) this.end();
-    else this.session.announce(change);
+    else this.session.announce(event);
   }
 
   private serve(): void {

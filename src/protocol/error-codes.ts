@@ -15,8 +15,7 @@ import {
   UnpreparedError,
 } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
-import { INET } from '../types/types.ts';
-import { writeMessage, writeShortBytes, writeString, writeStringList } from './notation.ts';
+import { writeInetAddress, writeMessage, writeShortBytes, writeString, writeStringList } from './notation.ts';
 
 /** Also a `StorageError`: drivers show its message and try another node. */
 const SERVER_ERROR = 0x0000;
@@ -69,9 +68,7 @@ function writeShortfall(error: ShortfallError, version: number, out: Writer): vo
   out.i32(error.required);
   if (failed) out.i32(failures.length);
   for (const host of failed && version >= 5 ? failures : []) {
-    const address = INET.encode(host);
-    out.u8(address.length);
-    out.raw(address);
+    writeInetAddress(host, out);
     out.u16(UNKNOWN_REASON);
   }
   if (operation === 'read') out.u8(Number(error.received > 0));

@@ -1,7 +1,7 @@
 /** Serves Cassandra's native protocol, versions 3 to 5, to any number of sockets. */
 import type { Receiver, Socket } from '../env/network.ts';
-import type { SchemaChange } from '../query/api.ts';
 import { Connection, type Load } from './connection.ts';
+import type { ServerEvent } from './events.ts';
 import { ResultEncoder } from './results.ts';
 import type { Services } from './session.ts';
 
@@ -23,8 +23,8 @@ export class NativeServer {
     return connection;
   }
 
-  /** Tells every client that has registered for schema events. */
-  announce(change: SchemaChange): void {
-    for (const connection of this.connections) connection.announce(change);
+  /** Tells every client that has registered for the event's type. */
+  announce(event: ServerEvent): void {
+    for (const connection of this.connections) connection.announce(event);
   }
 }

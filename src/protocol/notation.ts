@@ -1,6 +1,7 @@
 /** Writes the protocol's length-prefixed notations. */
 import { InvalidRequestError } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
+import { INET } from '../types/types.ts';
 
 const MAX_SHORT = 0xffff;
 
@@ -27,4 +28,10 @@ export function writeMessage(text: string, out: Writer): void {
 export function writeStringList(texts: readonly string[], out: Writer): void {
   out.u16(texts.length);
   for (const text of texts) writeMessage(text, out);
+}
+
+export function writeInetAddress(host: string, out: Writer): void {
+  const address = INET.encode(host);
+  out.u8(address.length);
+  out.raw(address);
 }

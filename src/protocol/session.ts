@@ -2,20 +2,19 @@
 import { ClientError, ProtocolError } from '../base/errors.ts';
 import type { Eventually } from '../base/eventually.ts';
 import type { Env } from '../env/env.ts';
-import type { BatchKind, Engine, Result, SchemaChange } from '../query/api.ts';
+import type { BatchKind, Engine, Result } from '../query/api.ts';
 import type { BodyReader } from './body-reader.ts';
 import { EVENT_STREAM, Flag, Opcode, opcodeName, type Version } from './envelope.ts';
 import { writeError } from './error-codes.ts';
-import { writeString } from './notation.ts';
+import { EVENT_TYPES, type ServerEvent, writeEvent } from './events.ts';
 import type { Outbox } from './outbox.ts';
 import { type QueryParameters, readParameters, readValues } from './parameters.ts';
 import { Request } from './request.ts';
-import { type ResultEncoder, writeSchemaChange } from './results.ts';
+import type { ResultEncoder } from './results.ts';
 import { type Framing, readStartup, writeSupported } from './startup.ts';
 import { describeRequest, type Tracer } from './tracing.ts';
 
 const BATCH_KINDS: readonly BatchKind[] = ['logged', 'unlogged', 'counter'];
-const EVENT_TYPES = new Set(['TOPOLOGY_CHANGE', 'STATUS_CHANGE', 'SCHEMA_CHANGE']);
 const PREPARE_IN_KEYSPACE = 0x01;
 
 /** What all of a node's connections share. */
@@ -38,7 +37,8 @@ export interface Link {
 }
 
 export class Session {
-  wantsSchemaEvents = false;
+  /** The types of event for which the client has registered. */
+  readonly events = new Set<string>();
   private readonly outbox: Outbox;
   private readonly engine: Engine;
   /** Set once the connection has started. */
@@ -76,10 +76,8 @@ export class Session {
     this.outbox.end();
   }
 
-  announce(change: SchemaChange): void {
-    const out = this.outbox.begin(EVENT_STREAM, Opcode.EVENT);
-    writeString('SCHEMA_CHANGE', out);
-    writeSchemaChange(change, out);
+  announce(event: ServerEvent): void {
+    writeEvent(event, this.outbox.begin(EVENT_STREAM, Opcode.EVENT));
     this.outbox.end();
   }
 
@@ -116,7 +114,7 @@ export class Session {
     const types = body.list(() => body.string().toUpperCase());
     const unknown = types.find((type) => !EVENT_TYPES.has(type));
     if (unknown !== undefined) throw new ProtocolError(`Invalid value '${unknown}' for Type`);
-    this.wantsSchemaEvents ||= types.includes('SCHEMA_CHANGE');
+    for (const type of types) this.events.add(type);
     this.ready(request);
   }
 
@@ -136,9 +134,11 @@ export class Session {
 
   private execute(request: Request, body: BodyReader, version: Version): Eventually<Result> {
     const id = body.shortBytes();
-    if (version >= 5) request.metadataId = body.slice(body.u16());
+    const metadataId = version >= 5 ? body.slice(body.u16()) : undefined;
     const parameters = readParameters(body, version);
     const statement = this.engine.prepared(id);
+    // The columns of a conditional write vary with its outcome, so drivers must not cache them.
+    if (statement.columns.length > 0) request.metadataId = metadataId;
     request.skipMetadata = parameters.skipMetadata && statement.columns.length > 0;
     this.trace(request, 'Execute CQL3 prepared query', parameters, statement.text);
     return statement.execute(parameters);

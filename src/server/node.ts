@@ -3,33 +3,46 @@ import { Operations } from '../admin/operations.ts';
 import { loadRoutes } from '../admin/routes.ts';
 import { messageOf } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
+import type { Local } from '../cluster/local.ts';
+import { EtcdMetadataStore } from '../cluster/metadata/etcd.ts';
+import type { Member } from '../cluster/metadata/state.ts';
 import type { MetadataStore } from '../cluster/metadata/store.ts';
 import { openNode } from '../cluster/open.ts';
 import { systemClock } from '../env/clock.ts';
 import { diskFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
 import { MemoryFiles } from '../env/memory-files.ts';
-import { type Address, formatAddress, isLoopback, type Listener, systemNetwork } from '../env/network.ts';
+import { type Address, formatAddress, isLoopback, type Listener, type Network, systemNetwork } from '../env/network.ts';
 import { systemRandom } from '../env/random.ts';
 import { NativeServer } from '../protocol/native-server.ts';
 import type { Engine } from '../query/api.ts';
 import { createEngine } from '../query/engine.ts';
-import { schemaChanges } from '../schema/changes.ts';
 import { createSystem } from '../system/system.ts';
+import { announceChanges } from './announcer.ts';
+import { sparingTheLiving } from './probe.ts';
 import { completeSettings, type Settings, SetupError } from './settings.ts';
 import { Switchboard } from './switchboard.ts';
 
-const PLACE = { clusterName: 'Cenotaph', datacenter: 'datacenter1', rack: 'rack1' };
+export interface NodeOptions extends Partial<Settings> {
+  /** Shared by the nodes on the cores of one machine. */
+  readonly machine?: string;
+}
 
-export interface RunningNode {
-  readonly host: string;
-  readonly port: number;
+/** A node, in this process or another. */
+export interface Served extends Address {
   readonly adminHost: string;
   readonly adminPort: number;
-  readonly engine: Engine;
-  readonly coordinator: ClusterNode;
+  /** Resolves once it takes clients, which for a new member is when it has its data. */
+  readonly ready: Promise<void>;
+  /** Resolves if it is decommissioned or removed. It should then be stopped. */
+  readonly dismissed: Promise<void>;
   /** Drops the clients and closes the data folder. */
   stop(): Promise<void>;
+}
+
+export interface RunningNode extends Served {
+  readonly engine: Engine;
+  readonly coordinator: ClusterNode;
 }
 
 export function systemEnv({ memory }: Partial<Settings>): Env {
@@ -38,65 +51,82 @@ export function systemEnv({ memory }: Partial<Settings>): Env {
 
 /** Resolves once the data is recovered and both ports are open. If it fails, it leaves nothing open. */
 export async function startNode(
-  given: Partial<Settings> = {},
+  given: NodeOptions = {},
   env = systemEnv(given),
   network = systemNetwork,
   metadataStore?: MetadataStore,
 ): Promise<RunningNode> {
   const settings = completeSettings(given);
-  const listeners: Listener[] = [];
-  const open = async (address: Address, flag: string, listen: (address: Address) => Promise<Listener>) => {
-    const listener = await listen(address).catch((error: unknown) => Promise.reject(listenError(error, address, flag)));
-    listeners.push(listener);
-    return listener;
-  };
+  const { etcd, clusterName, replace } = settings;
+  const shared = etcd ? new EtcdMetadataStore(env, network, etcd, clusterName) : metadataStore;
+  const switchboard = new Switchboard();
+  const native = await network
+    .listen(settings, (socket) => switchboard.accept(socket))
+    .catch((error: unknown) => Promise.reject(listenError(error, settings, '--port')));
   let opened: ClusterNode | undefined;
+  let admin: Listener | undefined;
+  let drained: Promise<void> | undefined;
   let stopped: Promise<void> | undefined;
-  const stop = () =>
-    (stopped ??= Promise.all(listeners.map((listener) => listener.close())).then(() => opened?.close()));
+  const drain = () => (drained ??= native.close().then(() => opened?.close()));
+  const stop = () => (stopped ??= drain().finally(() => admin?.close()));
 
   try {
-    const switchboard = new Switchboard();
-    const native = await open(settings, '--port', (at) => network.listen(at, (socket) => switchboard.accept(socket)));
+    const { host, port } = await advertisedAddress(settings, native, network);
     const coordinator = (opened = await openNode(env, network, {
-      ...PLACE,
-      host: native.host,
-      port: native.port,
+      clusterName,
+      host,
+      port,
+      datacenter: settings.dc,
+      rack: settings.rack,
+      machine: given.machine,
+      replaces: replace,
       directory: settings.data,
       memoryBudgetBytes: settings.memoryBudget,
       minGraceSeconds: settings.minGrace,
       repairIntervalMs: settings.repairInterval * 1000,
-      metadataStore,
+      metadataStore: shared && replace ? sparingTheLiving(shared, replace, env.clock, network) : shared,
     }));
-    switchboard.peers = (socket) => coordinator.local.peers.accept(socket);
+    const { local } = coordinator;
+    switchboard.peers = (socket) => local.peers.accept(socket);
     await coordinator.start();
 
-    const system = createSystem({ coordinator, env, endpoint: () => ({ address: native.host, port: native.port }) });
+    const system = createSystem({ coordinator, env, endpoint: () => ({ address: host, port }) });
     const engine = createEngine({ coordinator, system, env });
     const server = new NativeServer({ engine, tracer: system.traces, env });
-    coordinator.local.metadata.watch((before, after) => {
-      for (const change of schemaChanges(before.schema, after.schema)) server.announce(change);
-    });
-    switchboard.clients = (socket) => server.accept(socket);
+    announceChanges(local, network, (event) => server.announce(event));
+    const takeClients = () => void (switchboard.clients = (socket) => server.accept(socket));
+    const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving').then(takeClients);
+    const dismissed = once(local, (self) => self === undefined || self.status === 'removing');
 
-    const operations = new Operations(coordinator, system, native.host);
+    const operations = new Operations(coordinator, system, host);
     const adminAddress = { host: isLoopback(native.host) ? native.host : '127.0.0.1', port: settings.adminPort };
-    const admin = await open(adminAddress, '--admin-port', (at) =>
-      network.serveHttp(at, () => loadRoutes(operations, env.log)),
-    );
-    return {
-      host: native.host,
-      port: native.port,
-      adminHost: admin.host,
-      adminPort: admin.port,
-      engine,
-      coordinator,
-      stop,
-    };
+    const http = await network
+      .serveHttp(adminAddress, () => loadRoutes(operations, env.log))
+      .catch((error: unknown) => Promise.reject(listenError(error, adminAddress, '--admin-port')));
+    admin = http;
+    const addresses = { host: native.host, port: native.port, adminHost: http.host, adminPort: http.port };
+    return { ...addresses, engine, coordinator, ready, dismissed, stop };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+/** Resolves as soon as this node's entry in the cluster's state passes a test. */
+function once(local: Local, test: (self: Member | undefined) => boolean): Promise<void> {
+  return new Promise((resolve) => {
+    const check = () => test(local.topology.member(local.id)) && resolve();
+    local.metadata.watch(check);
+    check();
+  });
+}
+
+async function advertisedAddress({ advertise }: Settings, bound: Address, network: Network): Promise<Address> {
+  if (advertise === undefined) return bound;
+  const host = await network.resolve(advertise.host).catch(() => {
+    throw new SetupError(`Cannot find the address of ${advertise.host}: choose another with --advertise`);
+  });
+  return { host, port: advertise.port ?? bound.port };
 }
 
 function listenError(error: unknown, address: Address, flag: string): SetupError {

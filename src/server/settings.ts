@@ -1,20 +1,27 @@
 /** A node's settings. Each is declared once, here; its flag, its default and its help derive from that. */
-import { isLoopback } from '../env/network.ts';
+import { ClientError } from '../base/errors.ts';
+import { type Address, isLoopback, isWildcard } from '../env/network.ts';
 
 /** A mistake that whoever starts a node can mend. The message is one line, and says how. */
 export class SetupError extends Error {}
+
+/** Whether an error's message is all that a user needs. Any other is a bug, and worth its stack. */
+export function isExpected(error: unknown): boolean {
+  return error instanceof SetupError || error instanceof ClientError || (error instanceof Error && 'syscall' in error);
+}
 
 export interface Setting<T> {
   readonly description: string;
   /** What the flag's value is called. A switch has none. */
   readonly placeholder?: string;
-  /** As a user would write it. */
-  readonly fallback: string;
+  /** As a user would write it. Without one, the setting may stay unset. */
+  readonly fallback?: string;
   /** Throws a `SetupError` that says what it expected. */
   parse(text: string): T;
 }
 
 const MIN_MEMORY_BUDGET_BYTES = 2 ** 20;
+const MAX_LOCAL_NODES = 128;
 
 const BYTE_UNITS = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, MB: 1e6, GB: 1e9 };
 const SHORT_BYTE_UNITS = { K: BYTE_UNITS.KiB, M: BYTE_UNITS.MiB, G: BYTE_UNITS.GiB };
@@ -23,12 +30,17 @@ const SECOND_UNITS = { s: 1, m: 60, h: 3600, d: 86_400 };
 export const SETTINGS = {
   data: { description: 'the folder that holds the data', placeholder: 'DIR', fallback: './data', parse: parseName },
   memory: toggle('keep the data in memory, and lose it on exit'),
-  host: { description: 'the address to listen on', placeholder: 'ADDRESS', fallback: '127.0.0.1', parse: parseName },
-  port: port('the port for CQL clients', '9042'),
+  host: {
+    description: 'the address to listen on, or with --nodes or --cores one for each node, with commas between',
+    placeholder: 'ADDRESS',
+    fallback: '127.0.0.1',
+    parse: parseName,
+  },
+  port: port('the port for CQL clients and other nodes', '9042'),
   adminPort: port('the port for nodetool', '7199'),
   /** In bytes. */
   memoryBudget: {
-    description: 'the bound on all memtables and caches together',
+    description: "the bound on all of a node's memtables and caches together",
     placeholder: 'SIZE',
     fallback: '256MiB',
     parse: parseBudget,
@@ -48,30 +60,75 @@ export const SETTINGS = {
     parse: (text: string) => Math.max(parseQuantity(text, SECOND_UNITS, 'a time such as 30s, 5m or 1h'), 1),
   },
   allowAnonymous: toggle('serve other machines, though nobody has to log in'),
+  etcd: { description: 'join the cluster whose metadata is in this etcd', placeholder: 'URL[,URL]', parse: parseUrls },
+  clusterName: name("the cluster's name, under which etcd keeps its metadata", 'Cenotaph'),
+  dc: name("the node's data centre", 'datacenter1'),
+  rack: name("the node's rack", 'rack1'),
+  advertise: {
+    description: 'where drivers and other nodes reach this node, if not where it listens',
+    placeholder: 'HOST[:PORT]',
+    parse: parseAdvertised,
+  },
+  replace: {
+    description: 'take the place of a dead node, given by its host id or address',
+    placeholder: 'NODE',
+    parse: parseName,
+  },
+  nodes: { description: 'run a cluster of so many nodes in this process', placeholder: 'N', parse: parseCount },
+  cores: {
+    description: 'use so many cores, as one node and one process for each',
+    placeholder: 'N',
+    parse: parseCount,
+  },
 } satisfies Record<string, Setting<unknown>>;
 
-export type Settings = { readonly [Name in keyof typeof SETTINGS]: ReturnType<(typeof SETTINGS)[Name]['parse']> };
+type ValueOf<S extends Setting<unknown>> =
+  ReturnType<S['parse']> | (S extends { fallback: string } ? never : undefined);
 
-/** Fills in the defaults, and refuses settings that are unsafe together. */
+export type Settings = { readonly [Name in keyof typeof SETTINGS]: ValueOf<(typeof SETTINGS)[Name]> };
+
+/** Fills in the defaults, and refuses settings that are unsafe or make no sense together. */
 export function completeSettings(given: Partial<Settings>): Settings {
-  const entries = Object.entries(SETTINGS).map(([name, setting]) => [
-    name,
-    given[name as keyof Settings] ?? setting.parse(setting.fallback),
+  const entries = Object.entries<Setting<unknown>>(SETTINGS).map(([key, setting]) => [
+    key,
+    given[key as keyof Settings] ?? defaultOf(setting),
   ]);
   const settings = Object.fromEntries(entries) as Settings;
-  if (!isLoopback(settings.host) && !settings.allowAnonymous) {
+  const { etcd, nodes, cores, advertise, replace } = settings;
+  const hosts = settings.host.split(',');
+  const count = nodes ?? cores;
+  const exposed = hosts.find((host) => !isLoopback(host));
+  if (exposed !== undefined && !settings.allowAnonymous) {
     throw new SetupError(
-      `Anyone who can reach ${settings.host} could read and change all data, as there is no authentication: add --allow-anonymous to accept that`,
+      `Anyone who can reach ${exposed} could read and change all data, as there is no authentication: add --allow-anonymous to accept that`,
     );
   }
+  if (nodes && cores) throw new SetupError('Give --nodes or --cores, not both');
+  if (hosts.length > 1 && hosts.length !== count) {
+    throw new SetupError(`--host lists ${hosts.length} addresses: give one, or one for each of --nodes or --cores`);
+  }
+  if (hosts.length > 1 && advertise) throw new SetupError('--advertise goes with one --host, not with a list');
+  if ((etcd || count) && !advertise && hosts.some(isWildcard)) {
+    throw new SetupError(`Other nodes cannot reach ${settings.host}: name this node's address with --advertise`);
+  }
+  if (replace !== undefined && count) throw new SetupError('--replace starts one node, without --nodes or --cores');
+  if (replace !== undefined && !etcd) throw new SetupError("--replace needs the cluster's --etcd");
   return settings;
 }
 
-function toggle(description: string): Setting<boolean> {
-  return { description, fallback: 'false', parse: (text) => text === 'true' };
+export function defaultOf<T>(setting: Setting<T>): T | undefined {
+  return setting.fallback === undefined ? undefined : setting.parse(setting.fallback);
 }
 
-function port(description: string, fallback: string): Setting<number> {
+function toggle(description: string) {
+  return { description, fallback: 'false', parse: (text: string) => text === 'true' };
+}
+
+function name(description: string, fallback: string) {
+  return { description, placeholder: 'NAME', fallback, parse: parseName };
+}
+
+function port(description: string, fallback: string) {
   return { description, placeholder: 'PORT', fallback, parse: parsePort };
 }
 
@@ -83,6 +140,30 @@ function parsePort(text: string): number {
 function parseName(text: string): string {
   if (text === '' || text.startsWith('--')) throw new SetupError('Expected a name.');
   return text;
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text) || Number(text) > MAX_LOCAL_NODES) {
+    throw new SetupError(`Expected a number from 1 to ${MAX_LOCAL_NODES}.`);
+  }
+  return Number(text);
+}
+
+function parseUrls(text: string): readonly string[] {
+  return text.split(',').map((part) => {
+    const url = part.includes('://') ? part : `http://${part}`;
+    if (/^https?:\/\/[^/@?#]+\/?$/.test(url) && URL.canParse(url)) return new URL(url).origin;
+    throw new SetupError('Expected URLs such as http://10.0.0.1:2379, with no path or password.');
+  });
+}
+
+function parseAdvertised(text: string): Pick<Address, 'host'> & Partial<Address> {
+  const [, bracketed, plain, digits] = /^(?:\[([\da-f:.]+)\]|(\w[\w.-]*))(?::([1-9]\d*))?$/i.exec(text) ?? [];
+  const host: string | undefined = bracketed ?? plain;
+  if (host === undefined || isWildcard(host)) {
+    throw new SetupError('Expected an address that others can reach, such as 10.0.0.1, db1:9042 or [fd00::1]:9042.');
+  }
+  return { host, port: digits ? parsePort(digits) : undefined };
 }
 
 function parseBudget(text: string): number {

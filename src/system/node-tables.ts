@@ -2,7 +2,7 @@
 import type { Coordinator } from '../cluster/coordinator.ts';
 import type { Member } from '../cluster/metadata/state.ts';
 import { BIGINT, BLOB, INET, INT, mapOf, setOf, TEXT, UUID } from '../types/types.ts';
-import type { Contents, SystemTableSpec } from './system-table.ts';
+import type { Contents, Row, SystemTableSpec } from './system-table.ts';
 import { CQL_VERSION, RELEASE_VERSION } from './versions.ts';
 
 /** Where clients reach a node. */
@@ -54,12 +54,14 @@ export function nodeTables(node: Node, endpoint: () => Endpoint): SystemTableSpe
       key: { peer: INET },
       columns: { ...member, preferred_ip: INET, rpc_address: INET },
       options: ofPeers,
+      contents: peerRows(node),
     },
     {
       name: 'peers_v2',
       key: { peer: INET, peer_port: INT },
       columns: { ...member, native_address: INET, native_port: INT, preferred_ip: INET, preferred_port: INT },
       options: ofPeers,
+      contents: peerRowsV2(node),
     },
     {
       name: 'size_estimates',
@@ -85,26 +87,57 @@ function localRow(node: Node, endpoint: () => Endpoint): Contents<Member> {
       const { address, port } = endpoint();
       return [
         {
+          ...memberRow(node, identity),
           bootstrapped: 'COMPLETED',
           broadcast_address: address,
           broadcast_port: port,
           cluster_name: node.clusterName,
           cql_version: CQL_VERSION,
-          data_center: identity.datacenter,
           gossip_generation: 0,
-          host_id: identity.id,
           listen_address: address,
           listen_port: port,
           native_protocol_version: '5',
           partitioner: 'org.apache.cassandra.dht.Murmur3Partitioner',
-          rack: identity.rack,
-          release_version: RELEASE_VERSION,
           rpc_address: address,
           rpc_port: port,
-          schema_version: node.schema.version,
-          tokens: identity.tokens,
         },
       ];
     },
   };
+}
+
+function peerRowsV2(node: Node): Contents<Member> {
+  let seen = { schema: node.schema, members: node.members };
+  return {
+    version() {
+      const { schema, members } = node;
+      return schema === seen.schema && members === seen.members ? seen : (seen = { schema, members });
+    },
+    sources: () => peersOf(node),
+    prefix: ({ host, port }) => [host, port],
+    rows: (peer) => [{ ...memberRow(node, peer), native_address: peer.host, native_port: peer.port }],
+  };
+}
+
+/** This table has no ports, so of the nodes that share an address it shows the one on the port that drivers assume. */
+function peerRows(node: Node): Contents<Member> {
+  const isDistinct = (peer: Member): boolean =>
+    peer.port === node.self.port || !node.members.some((other) => other !== peer && other.host === peer.host);
+  return {
+    ...peerRowsV2(node),
+    sources: () => peersOf(node).filter(isDistinct),
+    prefix: ({ host }) => [host],
+    rows: (peer) => [{ ...memberRow(node, peer), rpc_address: peer.host }],
+  };
+}
+
+/** A node that is joining takes no clients yet. */
+function peersOf({ members, self }: Node): Member[] {
+  return members.filter(({ id, status }) => id !== self.id && status !== 'joining');
+}
+
+/** A peer has this node's schema: a change returns once all that are up have it, and the others get it as they return. */
+function memberRow(node: Node, { datacenter, id, rack, tokens }: Member): Row {
+  const versions = { release_version: RELEASE_VERSION, schema_version: node.schema.version };
+  return { data_center: datacenter, host_id: id, rack, tokens, ...versions };
 }
