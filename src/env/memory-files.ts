@@ -60,6 +60,8 @@ class Directory {
 export class MemoryFiles implements FileSystem {
   /** Called before each change. It can throw to make the change fail. */
   beforeStep: (step: FileStep, path: string) => void = () => {};
+  /** How long a sync takes. */
+  syncDelay: () => Promise<void> = () => Promise.resolve();
   private readonly locks = new Set<string>();
 
   constructor(private readonly root = new Directory()) {}
@@ -102,7 +104,7 @@ export class MemoryFiles implements FileSystem {
       },
       sync: async () => {
         const { size } = contents;
-        await Promise.resolve();
+        await this.syncDelay();
         this.beforeStep('sync', path);
         contents.syncedSize = size;
       },
@@ -130,8 +132,9 @@ export class MemoryFiles implements FileSystem {
   }
 
   async syncDirectory(path: string): Promise<void> {
-    this.beforeStep('syncDirectory', path);
     const directory = this.directory(path);
+    await this.syncDelay();
+    this.beforeStep('syncDirectory', path);
     directory.synced = new Map(directory.names);
   }
 
