@@ -39,6 +39,8 @@ export interface ClusterState {
   readonly formerReplication: readonly (readonly [keyspace: string, ReplicationJson])[];
   /** The members that have done their part of the move. */
   readonly ready: readonly string[];
+  /** By id, the views that can be read: `true` once complete, or else the epoch in which another pass was called for. */
+  readonly views?: Readonly<Record<string, number | true>>;
 }
 
 export const NO_CLUSTER: ClusterState = {
