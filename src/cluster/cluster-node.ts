@@ -3,7 +3,7 @@ import type { Consistency } from '../base/consistency.ts';
 import { InvalidRequestError, type WriteType } from '../base/errors.ts';
 import type { Eventually } from '../base/eventually.ts';
 import type { Env } from '../env/env.ts';
-import type { Dialer } from '../env/network.ts';
+import { type Dialer, formatAddress } from '../env/network.ts';
 import { randomUuid } from '../env/random.ts';
 import { isWithinPartition, partitionOf, sharesPartition } from '../rows/keys.ts';
 import { type Mutation, MutationBuilder } from '../rows/mutation.ts';
@@ -33,13 +33,14 @@ import { Exchanges } from './repair/exchange.ts';
 import { Rebuilder } from './repair/rebuilder.ts';
 import { Repairs } from './repair/repairs.ts';
 import { Settlement } from './repair/settlement.ts';
+import { Quorum } from './ring/owners.ts';
 import { ABANDONED_AFTER_MS, TICK_MS } from './timing.ts';
 import { BatchLog } from './write/batch-log.ts';
 import { Counters } from './write/counters.ts';
 import { Hints } from './write/hints.ts';
 import { spreadLeftovers } from './write/leftovers.ts';
 import { Replica } from './write/replica.ts';
-import { Writes } from './write/writes.ts';
+import { unknownOutcome, Writes } from './write/writes.ts';
 
 export interface NodeParts {
   readonly env: Env;
@@ -176,8 +177,15 @@ export class ClusterNode implements Coordinator {
     });
   }
 
-  truncate(table: Table): Promise<void> {
-    return this.changeState((state) => withTruncation(state, table.id));
+  /** Needs every node, since one that had not heard would go on showing the rows, and taking writes that are lost. */
+  async truncate(table: Table): Promise<void> {
+    const { liveness } = this.local;
+    const members = this.members.filter(({ status }) => status !== 'removing');
+    new Quorum('ALL', [{ members, needed: members.length }]).checkAvailable(members.filter(liveness.isUp));
+    await this.changeState((state) => withTruncation(state, table.id));
+    const missed = this.members.find((member) => member.status !== 'removing' && !liveness.isUp(member));
+    if (missed)
+      throw unknownOutcome(`${formatAddress(missed)} will truncate the table when it is back`, 'SIMPLE', 'ALL');
   }
 
   nextTimestamp(): number {
