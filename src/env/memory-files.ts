@@ -71,6 +71,13 @@ export class MemoryFiles implements FileSystem {
     return new MemoryFiles(this.root.afterPowerCut(choose));
   }
 
+  /** Damages a file as a failing disk would. `choose` picks the byte. */
+  flipBit(path: string, choose: Choose): void {
+    const contents = this.find(path);
+    if (!(contents instanceof Contents)) throw missing(path);
+    contents.bytes[choose(contents.size)] ^= 1;
+  }
+
   makeDirectory(path: string): void {
     if (this.exists(path)) return;
     this.makeDirectory(dirname(path));
