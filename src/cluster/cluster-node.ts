@@ -15,6 +15,7 @@ import { UUID } from '../types/uuids.ts';
 import { Background } from './background.ts';
 import type { Conditional, Coordinator, Increment, SerialConsistency } from './coordinator.ts';
 import type { Folder } from './folder.ts';
+import { IndexReads } from './index/index-reads.ts';
 import { Local } from './local.ts';
 import { storedTables } from './local-table.ts';
 import type { Marks } from './marks.ts';
@@ -70,6 +71,7 @@ export class ClusterNode implements Coordinator {
   private readonly acceptor: Acceptor;
   private readonly proposer: Proposer;
   private readonly reads: Reads;
+  private readonly indexReads: IndexReads;
   private readonly builder = new MutationBuilder();
   /** Resolves once the files of the tables that were last dropped are gone. */
   private buried = Promise.resolve();
@@ -97,6 +99,7 @@ export class ClusterNode implements Coordinator {
     this.settlement = new Settlement(local, this.repairs, this.writes);
     this.membership = new Membership(local);
     this.reads = new Reads(local, (member) => this.lags(member));
+    this.indexReads = new IndexReads(local, this.reads, this.rebuilder);
     new ReplicaReads(local, unconfirmed, this.rebuilder).serve();
 
     peers.observer = {
@@ -211,6 +214,7 @@ export class ClusterNode implements Coordinator {
   read(command: ReadCommand, consistency: Consistency, sink: RowSink): Eventually<ReadStats> {
     if (consistency === 'SERIAL' || consistency === 'LOCAL_SERIAL')
       return this.readSerially(command, consistency, sink);
+    if (command.lookup) return this.indexReads.read(command, command.lookup, consistency, sink);
     return this.reads.read(command, consistency, sink);
   }
 
