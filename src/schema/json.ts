@@ -6,8 +6,9 @@ import { listOf, mapOf, NATIVE_TYPES, setOf, subtypesOf, tupleOf, userType, vect
 import type { Index } from './indexes.ts';
 import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
 import { byName, type Keyspace, type Replication, type Schema } from './schema.ts';
-import { type Column, type ColumnKind, type Table, type View, withColumns } from './table.ts';
+import { type Column, type ColumnKind, type Table, withColumns } from './table.ts';
 import { typesInOrder, userTypeIn } from './user-types.ts';
+import type { View } from './views.ts';
 
 /** A string is a native type's name. */
 type TypeJson =

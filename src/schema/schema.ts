@@ -1,6 +1,7 @@
 /** All user keyspaces at one moment. Immutable: a change shares whatever it leaves alone. */
 import type { UserType } from '../types/data-type.ts';
-import type { Table } from './table.ts';
+import { type Table, withColumns } from './table.ts';
+import { WITNESSES } from './views.ts';
 
 export type Replication =
   | { readonly strategy: 'SimpleStrategy'; readonly factor: number }
@@ -44,8 +45,18 @@ export function byName<T extends { readonly name: string }>(items: readonly T[])
   return new Map(items.map((item) => [item.name, item]));
 }
 
+/** Every table and view, as it is stored. */
 export function tablesOf(schema: Schema): Table[] {
-  return [...schema.keyspaces.values()].flatMap(({ tables }) => [...tables.values()]);
+  return [...schema.keyspaces.values()].flatMap(({ tables }) => [...tables.values()].map(storedForm));
+}
+
+/** A view keeps no values: they are read from its base table. */
+export function storedForm(table: Table): Table {
+  return table.view ? withColumns(table, [...table.partitionKey, ...table.clustering, WITNESSES], []) : table;
+}
+
+export function viewsOf({ tables }: Keyspace, base: Table): Table[] {
+  return [...tables.values()].filter(({ view }) => view?.base === base.name);
 }
 
 /** The table that has the index. Index names are unique within a keyspace. */

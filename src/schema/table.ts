@@ -5,6 +5,7 @@ import type { DataType } from '../types/data-type.ts';
 import type { Index } from './indexes.ts';
 import { checkTableName, compareNames } from './names.ts';
 import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
+import type { View } from './views.ts';
 
 /** Dropped columns count too, since they keep their ids. */
 export const MAX_COLUMNS = 32_768;
@@ -42,15 +43,6 @@ export interface Table {
   readonly indexes: readonly Index[];
   /** Set if it is a materialized view. Each of its columns is then the base table's column of the same name. */
   readonly view: View | undefined;
-}
-
-export interface View {
-  /** The name of the base table, in the same keyspace. */
-  readonly base: string;
-  /** Whether it selects `*`, and so gains the columns that are added to the base. */
-  readonly allColumns: boolean;
-  /** The relations of its `WHERE` clause as CQL, each with its column apart, since a column may be renamed. */
-  readonly where: readonly { readonly columns: readonly string[]; readonly rest: string }[];
 }
 
 export interface ColumnDefinition extends Pick<Column, 'name' | 'type' | 'kind'> {

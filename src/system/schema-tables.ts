@@ -1,9 +1,11 @@
 /** The tables of `system_schema` and `system_virtual_schema`, from which drivers build their metadata. */
 import { toInt64 } from '../base/int64.ts';
+import { type Index, targetText } from '../schema/indexes.ts';
 import { type OptionForm, TABLE_OPTIONS, type TableOptions } from '../schema/options.ts';
 import { factorsOf, STRATEGY_PACKAGE } from '../schema/replication.ts';
 import type { Keyspace } from '../schema/schema.ts';
-import { type Column, everDropped, isKeyColumn, type Table } from '../schema/table.ts';
+import { type Column, everDropped, isCounterTable, isKeyColumn, type Table } from '../schema/table.ts';
+import { whereText } from '../schema/views.ts';
 import type { DataType } from '../types/data-type.ts';
 import { BLOB, BOOLEAN, DOUBLE, INT, listOf, mapOf, setOf, TEXT, TIMESTAMP, UUID } from '../types/types.ts';
 import type { ColumnTypes, Contents, Row, SystemTableSpec } from './system-table.ts';
@@ -56,7 +58,7 @@ export function schemaTables(catalogue: Catalogue): SystemTableSpec[] {
       key: TABLE_KEY,
       columns: { ...OPTION_COLUMNS, flags: setOf(TEXT, true), id: UUID },
       options: described('table definitions'),
-      contents: perTable(catalogue, ({ id, options }) => [{ ...optionCells(options), flags: ['compound'], id }]),
+      contents: perTable(catalogue, (table) => (table.view ? [] : [tableRow(table)])),
     },
     columnsTable(catalogue, described('column definitions')),
     {
@@ -102,6 +104,7 @@ export function schemaTables(catalogue: Catalogue): SystemTableSpec[] {
       key: { ...TABLE_KEY, index_name: TEXT },
       columns: { kind: TEXT, options: TEXT_MAP },
       options: described('secondary index definitions'),
+      contents: perTable(catalogue, ({ indexes }) => indexes.map(indexRow)),
     },
     {
       name: 'triggers',
@@ -121,6 +124,7 @@ export function schemaTables(catalogue: Catalogue): SystemTableSpec[] {
         where_clause: TEXT,
       },
       options: described('view definitions'),
+      contents: perKeyspace(catalogue, viewRows),
     },
   ];
 }
@@ -179,6 +183,25 @@ function keyspaceRow({ durableWrites, replication }: Keyspace): Row {
     durable_writes: durableWrites,
     replication: [['class', `${STRATEGY_PACKAGE}.${replication.strategy}`], ...factors],
   };
+}
+
+function tableRow(table: Table): Row {
+  const flags = isCounterTable(table) ? ['compound', 'counter'] : ['compound'];
+  return { ...optionCells(table.options), flags, id: table.id };
+}
+
+function indexRow(index: Index): Row {
+  const options = Object.entries({ ...index.options, target: targetText(index) });
+  return { index_name: index.name, kind: index.kind === 'sai' ? 'CUSTOM' : 'COMPOSITES', options };
+}
+
+function viewRows({ tables }: Keyspace): Row[] {
+  return [...tables.values()].flatMap(({ id, name, options, view }) => {
+    if (!view) return [];
+    const base = { base_table_id: tables.get(view.base)!.id, base_table_name: view.base };
+    const query = { include_all_columns: view.allColumns, where_clause: whereText(view) };
+    return { ...optionCells(options), ...base, ...query, id, view_name: name };
+  });
 }
 
 function optionCells(options: TableOptions): Row {

@@ -4,7 +4,7 @@ import { ConfigurationError, InvalidRequestError } from '../../base/errors.ts';
 import type { Int64 } from '../../base/int64.ts';
 import type { AlterTable, TableAlteration } from '../../cql/ast.ts';
 import { parseOptions } from '../../schema/options.ts';
-import { byName, type Keyspace, withTable } from '../../schema/schema.ts';
+import { byName, type Keyspace } from '../../schema/schema.ts';
 import type { Settings } from '../../schema/setting.ts';
 import { type Column, isCounterTable, isKeyColumn, type Table, withColumns } from '../../schema/table.ts';
 import { withoutUserTypes } from '../../schema/user-types.ts';
@@ -17,6 +17,7 @@ import type { Apply } from './change.ts';
 import { checkNameLength, declaredType, NESTED_CELLS, nestsCells, STATIC_WITHOUT_CLUSTERING } from './columns.ts';
 import { checkUnindexed } from './indexes.ts';
 import { noSuchTable } from './tables.ts';
+import { withAlteredBase } from './views.ts';
 
 type Alteration<Kind> = Extract<TableAlteration, { kind: Kind }>;
 
@@ -27,8 +28,13 @@ export function alterTable({ table: name, ifExists, alteration }: AlterTable, co
       if (ifExists) return keyspace;
       throw noSuchTable(context.keyspaceOf(name), name.name);
     }
+    if (table.view) {
+      throw new InvalidRequestError(
+        'Cannot use ALTER TABLE on a materialized view; use ALTER MATERIALIZED VIEW instead',
+      );
+    }
     const after = altered(table, alteration, keyspace, context);
-    return after === table ? keyspace : withTable(keyspace, after);
+    return after === table ? keyspace : withAlteredBase(keyspace, table, after);
   };
 }
 

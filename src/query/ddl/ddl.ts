@@ -12,6 +12,7 @@ import { createIndex, dropIndex } from './indexes.ts';
 import { alterKeyspace, createKeyspace, dropKeyspace } from './keyspaces.ts';
 import { createTable, dropTable } from './tables.ts';
 import { alterType, createType, dropType } from './user-types.ts';
+import { alterView, createView, dropView } from './views.ts';
 
 const VERBS = { CREATED: 'CREATE', UPDATED: 'ALTER', DROPPED: 'DROP' };
 
@@ -59,9 +60,11 @@ function changeOf(ast: Ddl, context: PlanContext): [SchemaChange, Apply, index?:
     case 'drop-index':
       return [of('UPDATED', 'TABLE', ast.index), dropIndex(ast, context), ast.index.name];
     case 'create-view':
+      return [of('CREATED', 'TABLE', ast.view), createView(ast, context)];
     case 'alter-view':
+      return [of('UPDATED', 'TABLE', ast.view), alterView(ast, context)];
     case 'drop-view':
-      throw new InvalidRequestError('Materialized views are not supported');
+      return [of('DROPPED', 'TABLE', ast.view), dropView(ast, context)];
   }
 }
 

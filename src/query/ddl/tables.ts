@@ -1,9 +1,9 @@
 /** `CREATE TABLE` and `DROP TABLE`. */
 import { AlreadyExistsError, ConfigurationError, InvalidRequestError } from '../../base/errors.ts';
-import type { CreateTable, DropTable, PrimaryKey } from '../../cql/ast.ts';
+import type { CreateTable, DropTable, PrimaryKey, Properties } from '../../cql/ast.ts';
 import { freshTimeuuid } from '../../schema/ids.ts';
 import { parseOptions } from '../../schema/options.ts';
-import { type Keyspace, without, withTable } from '../../schema/schema.ts';
+import { type Keyspace, viewsOf, without, withTable } from '../../schema/schema.ts';
 import { readText } from '../../schema/setting.ts';
 import { buildTable, type ColumnDefinition, isKeyColumn } from '../../schema/table.ts';
 import type { DataType } from '../../types/data-type.ts';
@@ -26,16 +26,30 @@ export function createTable(ast: CreateTable, context: PlanContext): Apply {
     const columns = columnsOf(ast, key, keyspace);
     if (ast.compactStorage) throw new InvalidRequestError('COMPACT STORAGE is not supported');
     checkCounters(columns, options.default_time_to_live);
-    const id = tableId(ast, context);
+    const id = tableId(ast.properties, context);
     return withTable(keyspace, buildTable({ id, keyspace: keyspace.name, name, columns, options }));
   };
 }
 
 export function dropTable({ table, ifExists }: DropTable, context: PlanContext): Apply {
   return (keyspace) => {
-    if (keyspace?.tables.has(table.name)) return { ...keyspace, tables: without(keyspace.tables, table.name) };
-    if (ifExists) return keyspace;
-    throw noSuchTable(context.keyspaceOf(table), table.name);
+    const dropped = keyspace?.tables.get(table.name);
+    if (!keyspace || !dropped) {
+      if (ifExists) return keyspace;
+      throw noSuchTable(context.keyspaceOf(table), table.name);
+    }
+    if (dropped.view) {
+      throw new InvalidRequestError(
+        'Cannot use DROP TABLE on a materialized view. Please use DROP MATERIALIZED VIEW instead.',
+      );
+    }
+    const views = viewsOf(keyspace, dropped).map(({ name }) => name);
+    if (views.length > 0) {
+      throw new InvalidRequestError(
+        `Cannot drop a table when materialized views still depend on it (${views.join(', ')})`,
+      );
+    }
+    return { ...keyspace, tables: without(keyspace.tables, table.name) };
   };
 }
 
@@ -94,7 +108,7 @@ function checkKeyColumn({ name, type, kind }: ColumnDefinition): void {
   if (kind === 'static') throw new InvalidRequestError(`Static column '${name}' cannot be part of the PRIMARY KEY`);
 }
 
-function keyTypeFault(type: DataType): string | undefined {
+export function keyTypeFault(type: DataType): string | undefined {
   if (type.kind === 'udt' && !type.frozen)
     return `Invalid non-frozen user-defined type "${type.keyspace}.${type.name}"`;
   if (type.multiCell) return `Invalid non-frozen collection type ${type.cql}`;
@@ -129,7 +143,7 @@ function checkCounters(columns: readonly ColumnDefinition[], defaultTtl: number)
 }
 
 /** Files and log records know a table by its id alone, so no two tables may share one. */
-function tableId({ properties }: CreateTable, { coordinator, system, env }: PlanContext): string {
+export function tableId(properties: Properties, { coordinator, system, env }: PlanContext): string {
   const setting = properties.get('id');
   if (setting === undefined) return UUID.decode(freshTimeuuid(env));
   const id = readText(setting, 'id').toLowerCase();

@@ -1,17 +1,25 @@
-/** Finds the keyspaces, types and tables that a `DESCRIBE` asks for, in the order that it shows them. */
+/** Finds the parts of the schema that a `DESCRIBE` asks for, in the order that it shows them. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { DescribeSubject } from '../../cql/ast.ts';
+import type { Index } from '../../schema/indexes.ts';
 import { compareNames } from '../../schema/names.ts';
-import type { Keyspace } from '../../schema/schema.ts';
+import { indexedTable, type Keyspace, viewsOf } from '../../schema/schema.ts';
 import type { Table } from '../../schema/table.ts';
 import { typesInOrder } from '../../schema/user-types.ts';
 import type { UserType } from '../../types/data-type.ts';
 import type { PlanContext } from '../context.ts';
-import { keyspaceStatement, tableStatement, typeStatement, virtualTableStatement } from './statements.ts';
+import {
+  indexStatement,
+  keyspaceStatement,
+  tableStatement,
+  typeStatement,
+  viewStatement,
+  virtualTableStatement,
+} from './statements.ts';
 
 export interface SchemaElement {
   readonly keyspace: string;
-  readonly type: 'keyspace' | 'type' | 'table';
+  readonly type: 'keyspace' | 'type' | 'table' | 'index' | 'materialized_view';
   readonly name: string;
   statement(withInternals: boolean): string;
 }
@@ -36,7 +44,7 @@ export function elementsOf(subject: DescribeSubject, context: PlanContext): Sche
     case 'keyspaces':
       return all().map(ofKeyspace);
     case 'tables':
-      return inScope().flatMap(tablesOf);
+      return inScope().flatMap((keyspace) => tablesOf(keyspace).map((table) => ofTable(table, keyspace)));
     case 'types':
       return inScope().flatMap((keyspace) => sorted(keyspace.types.values()).map(ofType));
     case 'schema':
@@ -56,8 +64,10 @@ function named({ kind, name: { keyspace: qualifier, name } }: Named, context: Pl
     return wholeKeyspace(keyspaceNamed(name, context));
   }
   const keyspace = keyspaceNamed(qualifier, context);
-  const table = (kind === 'table' || kind === 'any') && keyspace.tables.get(name);
-  if (table) return [ofTable(table, keyspace)];
+  const table = keyspace.tables.get(name);
+  if (table && (kind === 'any' || kind === (table.view ? 'view' : 'table'))) return wholeTable(table, keyspace);
+  const indexed = (kind === 'index' || kind === 'any') && indexedTable(keyspace, name);
+  if (indexed) return indexed.indexes.filter((index) => index.name === name).map((index) => ofIndex(index, indexed));
   const type = kind === 'type' && keyspace.types.get(name);
   if (type) return [ofType(type)];
   throw new InvalidRequestError(`${MISSING[kind](name)} '${keyspace.name}'`);
@@ -73,11 +83,22 @@ export function keyspaceNamed(given: string | undefined, context: PlanContext): 
 }
 
 function wholeKeyspace(keyspace: Keyspace): SchemaElement[] {
-  return [ofKeyspace(keyspace), ...typesInOrder(keyspace).map(ofType), ...tablesOf(keyspace)];
+  const tables = tablesOf(keyspace).flatMap((table) => wholeTable(table, keyspace));
+  return [ofKeyspace(keyspace), ...typesInOrder(keyspace).map(ofType), ...tables];
 }
 
-function tablesOf(keyspace: Keyspace): SchemaElement[] {
-  return sorted(keyspace.tables.values()).map((table) => ofTable(table, keyspace));
+function tablesOf(keyspace: Keyspace): Table[] {
+  return sorted(keyspace.tables.values()).filter(({ view }) => !view);
+}
+
+function wholeTable(table: Table, keyspace: Keyspace): SchemaElement[] {
+  const indexes = sorted(table.indexes).map((index) => ofIndex(index, table));
+  const views = sorted(viewsOf(keyspace, table)).map((view) => ofTable(view, keyspace));
+  return [ofTable(table, keyspace), ...indexes, ...views];
+}
+
+function ofIndex(index: Index, table: Table): SchemaElement {
+  return { keyspace: table.keyspace, type: 'index', name: index.name, statement: () => indexStatement(index, table) };
 }
 
 function ofKeyspace(keyspace: Keyspace): SchemaElement {
@@ -90,10 +111,19 @@ function ofType(type: UserType): SchemaElement {
 }
 
 function ofTable(table: Table, { virtual }: Keyspace): SchemaElement {
+  const { keyspace, name, view } = table;
+  if (view) {
+    return {
+      keyspace,
+      type: 'materialized_view',
+      name,
+      statement: (internals) => viewStatement(table, view, internals),
+    };
+  }
   return {
-    keyspace: table.keyspace,
+    keyspace,
     type: 'table',
-    name: table.name,
+    name,
     statement: (withInternals) => (virtual ? virtualTableStatement(table) : tableStatement(table, withInternals)),
   };
 }

@@ -1,9 +1,11 @@
-/** The CQL that recreates a keyspace, type or table, laid out to the letter as Cassandra prints it. */
+/** The CQL that recreates a keyspace, type, table, index or view, laid out to the letter as Cassandra prints it. */
+import { type Index, targetText } from '../../schema/indexes.ts';
 import { compareNames } from '../../schema/names.ts';
 import { type OptionForm, type OptionValue, TABLE_OPTIONS } from '../../schema/options.ts';
 import { factorsOf } from '../../schema/replication.ts';
 import type { Keyspace } from '../../schema/schema.ts';
 import { type Column, everDropped, type Table } from '../../schema/table.ts';
+import { type View, whereText } from '../../schema/views.ts';
 import type { UserType } from '../../types/data-type.ts';
 import { formatDouble } from '../../types/float-text.ts';
 import { quoteIdentifier, quoteString } from '../../types/identifier.ts';
@@ -30,7 +32,7 @@ export function virtualTableStatement(table: Table): string {
 /** The internals are what a table needs to read old files: its id, and the history of its dropped columns. */
 export function tableStatement(table: Table, withInternals: boolean): string {
   const dropped = withInternals ? everDropped(table).sort(compareNames) : [];
-  const clauses = [...(withInternals ? [`ID = ${table.id}`] : []), ...clusteringOrder(table), ...optionClauses(table)];
+  const clauses = settings(table, withInternals);
   const history = dropped.flatMap((column) => [
     `DROP ${quoteIdentifier(column.name)} USING TIMESTAMP ${column.droppedAt}`,
     ...(table.columnsByName.get(column.name) === column ? [`ADD ${columnDefinition(column)}`] : []),
@@ -39,14 +41,42 @@ export function tableStatement(table: Table, withInternals: boolean): string {
   return `CREATE ${definition(table, dropped, clauses)}${alterations.join('')}`;
 }
 
+export function indexStatement(index: Index, table: Table): string {
+  const subject = `INDEX ${quoteIdentifier(index.name)} ON ${fullName(table)} (${targetText(index)})`;
+  if (index.kind === 'legacy') return `CREATE ${subject};`;
+  const { class_name, ...options } = index.options;
+  const given = Object.keys(options).length > 0 ? ` WITH OPTIONS = ${optionLiteral(options, 'map')}` : '';
+  return `CREATE CUSTOM ${subject} USING ${quoteString(class_name)}${given};`;
+}
+
+export function viewStatement(table: Table, view: View, withInternals: boolean): string {
+  const { keyspace, partitionKey, clustering } = table;
+  const columns = [...partitionKey, ...clustering, ...valueColumns(table)].map(({ name }) => quoteIdentifier(name));
+  const query = [
+    `CREATE MATERIALIZED VIEW ${fullName(table)} AS`,
+    `SELECT ${view.allColumns ? '*' : columns.join(', ')}`,
+    `FROM ${fullName({ keyspace, name: view.base })}`,
+    `WHERE ${whereText(view)}`,
+    `PRIMARY KEY (${primaryKey(table)})`,
+  ];
+  return `${query.join(`\n${INDENT}`)}\n WITH ${settings(table, withInternals).join(`\n${INDENT}AND `)};`;
+}
+
+function settings(table: Table, withInternals: boolean): string[] {
+  return [...(withInternals ? [`ID = ${table.id}`] : []), ...clusteringOrder(table), ...optionClauses(table)];
+}
+
+function valueColumns({ columns }: Table): Column[] {
+  const isComplex = ({ type }: Column) => Number(type.kind !== 'native' && type.multiCell !== undefined);
+  return (['static', 'regular'] as const).flatMap((kind) =>
+    columns.filter((column) => column.kind === kind).sort((a, b) => isComplex(a) - isComplex(b)),
+  );
+}
+
 function definition(table: Table, dropped: readonly Column[], clauses: readonly string[]): string {
   const { partitionKey, clustering } = table;
   const omitted = new Set(dropped);
-  const values = (['static', 'regular'] as const).flatMap((kind) =>
-    table.columns
-      .filter((column) => column.kind === kind && !omitted.has(column))
-      .sort((a, b) => Number(!!a.type.multiCell) - Number(!!b.type.multiCell)),
-  );
+  const values = valueColumns(table).filter((column) => !omitted.has(column));
   const lines = [...partitionKey, ...clustering, ...values, ...dropped].map(columnDefinition);
   if (partitionKey.length + clustering.length === 1) lines[0] += ' PRIMARY KEY';
   else lines.push(`PRIMARY KEY (${primaryKey(table)})`);
@@ -68,10 +98,10 @@ function clusteringOrder({ clustering }: Table): string[] {
   return orders.length === 0 ? [] : [`CLUSTERING ORDER BY (${orders.join(', ')})`];
 }
 
-function optionClauses({ options }: Table): string[] {
-  return TABLE_OPTIONS.filter(([name, option]) => option.shown !== 'unlisted' || options[name] !== option.initial).map(
-    ([name, option]) => `${name} = ${optionLiteral(options[name], option.form)}`,
-  );
+function optionClauses({ options, view }: Table): string[] {
+  return TABLE_OPTIONS.filter(([name, option]) => option.shown !== 'unlisted' || options[name] !== option.initial)
+    .filter(([name]) => !view || name !== 'default_time_to_live')
+    .map(([name, option]) => `${name} = ${optionLiteral(options[name], option.form)}`);
 }
 
 function optionLiteral(value: OptionValue, form: OptionForm): string {
@@ -84,7 +114,7 @@ function mapLiteral(entries: readonly (readonly [string, string | number])[]): s
   return `{${entries.map(([key, value]) => `${quoteString(key)}: ${quoteString(String(value))}`).join(', ')}}`;
 }
 
-function fullName({ keyspace, name }: Table | UserType): string {
+function fullName({ keyspace, name }: Pick<Table, 'keyspace' | 'name'>): string {
   return `${quoteIdentifier(keyspace)}.${quoteIdentifier(name)}`;
 }
 
