@@ -36,6 +36,7 @@ import { Repairs } from './repair/repairs.ts';
 import { Settlement } from './repair/settlement.ts';
 import { Quorum } from './ring/owners.ts';
 import { ABANDONED_AFTER_MS, TICK_MS } from './timing.ts';
+import { Views } from './views/views.ts';
 import { BatchLog } from './write/batch-log.ts';
 import { Counters } from './write/counters.ts';
 import { Hints } from './write/hints.ts';
@@ -64,6 +65,7 @@ export class ClusterNode implements Coordinator {
   readonly repairs: Repairs;
   readonly settlement: Settlement;
   readonly membership: Membership;
+  readonly views: Views;
   private readonly replica: Replica;
   private readonly batchLog: BatchLog;
   private readonly writes: Writes;
@@ -100,6 +102,7 @@ export class ClusterNode implements Coordinator {
     this.membership = new Membership(local);
     this.reads = new Reads(local, (member) => this.lags(member));
     this.indexReads = new IndexReads(local, this.reads, this.rebuilder);
+    this.views = new Views(local, this.reads, this.writes);
     new ReplicaReads(local, unconfirmed, this.rebuilder).serve();
 
     peers.observer = {
@@ -126,6 +129,7 @@ export class ClusterNode implements Coordinator {
     background.every(TICK_MS, () => this.proposer.finishAbandoned(ABANDONED_AFTER_MS));
     background.every(TICK_MS, () => this.batchLog.replay((changes) => this.writes.copy(changes, 'ONE')));
     background.run(() => this.repairs.catchUp());
+    this.views.builder.start();
     if (settings.metadataStore === undefined) return;
 
     this.stopWatching = settings.metadataStore.watch(() => background.run(() => metadata.refresh()));
@@ -185,7 +189,7 @@ export class ClusterNode implements Coordinator {
     const { liveness } = this.local;
     const members = this.members.filter(({ status }) => status !== 'removing');
     new Quorum('ALL', [{ members, needed: members.length }]).checkAvailable(members.filter(liveness.isUp));
-    await this.changeState((state) => withTruncation(state, table.id));
+    await this.changeState((state) => this.views.family(table).reduce(withTruncation, state));
     const missed = this.members.find((member) => member.status !== 'removing' && !liveness.isUp(member));
     if (missed)
       throw unknownOutcome(`${formatAddress(missed)} will truncate the table when it is back`, 'SIMPLE', 'ALL');
@@ -200,10 +204,11 @@ export class ClusterNode implements Coordinator {
   }
 
   write(mutation: Mutation, consistency: Consistency, type: WriteType = 'SIMPLE'): Promise<void> {
-    return this.writes.write(mutation, consistency, type);
+    return (this.views.follow(mutation.tables) ? this.views : this.writes).write(mutation, consistency, type);
   }
 
   writeIf<T>(conditional: Conditional<T>): Promise<T> {
+    if (this.views.follow([conditional.table])) return this.views.writeIf(conditional, this.proposer);
     return this.proposer.run(conditional);
   }
 
@@ -212,6 +217,7 @@ export class ClusterNode implements Coordinator {
   }
 
   read(command: ReadCommand, consistency: Consistency, sink: RowSink): Eventually<ReadStats> {
+    if (command.table.view) return this.views.read(command, consistency, sink);
     if (consistency === 'SERIAL' || consistency === 'LOCAL_SERIAL')
       return this.readSerially(command, consistency, sink);
     if (command.lookup) return this.indexReads.read(command, command.lookup, consistency, sink);
