@@ -4,7 +4,7 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../base/errors.ts';
 import { isExpected } from '../server/settings.ts';
-import { addNodetool } from './nodetool.ts';
+import { addNodetool, withLongFlags } from './nodetool.ts';
 import { addServe } from './serve.ts';
 
 const program = new Command('cenotaph')
@@ -15,7 +15,7 @@ addServe(program);
 addNodetool(program);
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(withLongFlags(process.argv.slice(2)), { from: 'user' });
 } catch (error) {
   if (!isExpected(error)) throw error;
   program.error(`error: ${messageOf(error)}`);

@@ -1,16 +1,34 @@
 /** `cenotaph nodetool`: asks a running node, through its admin port. */
 import type { Command } from 'commander';
-import type { ClusterStatus, Failure, TableSelection } from '../admin/api.ts';
+import type { AnswerLine, Arguments, ClusterDescription, ClusterStatus, CommandName, Failure } from '../admin/api.ts';
 import { messageOf } from '../base/errors.ts';
+import { systemClock } from '../env/clock.ts';
 import { type Address, formatAddress, systemNetwork } from '../env/network.ts';
 import { SETTINGS, SetupError } from '../server/settings.ts';
 import { optionFor } from './flags.ts';
-import { formatStatus } from './status.ts';
+import { formatDescription, formatRemoval, formatRing, formatStatus } from './status.ts';
 
-const TABLE_COMMANDS = {
-  flush: 'write memtables to SSTables',
-  compact: 'merge SSTables, and purge the deletions that are past their grace',
-};
+/** Cassandra gives these one dash, which would read as a run of letters. */
+const LONG_FLAGS = new Map([
+  ['-pr', '--partitioner-range'],
+  ['-full', '--full'],
+]);
+
+const TABLE_COMMANDS = [
+  ['flush', 'write memtables to SSTables'],
+  ['compact', 'merge SSTables, and purge the deletions that are settled and past their grace'],
+  ['cleanup', 'free the disk that holds ranges which the node has given up'],
+] as const;
+
+const PLAIN_COMMANDS = [
+  ['disablehandoff', 'stop storing hints, until enablehandoff or a restart'],
+  ['enablehandoff', 'store hints again'],
+  ['drain', 'stop serving clients and other nodes, and flush everything'],
+] as const;
+
+export function withLongFlags(args: readonly string[]): readonly string[] {
+  return args[0] === 'nodetool' && args.includes('repair') ? args.map((arg) => LONG_FLAGS.get(arg) ?? arg) : args;
+}
 
 export function addNodetool(program: Command): void {
   const nodetool = program
@@ -20,34 +38,69 @@ export function addNodetool(program: Command): void {
     .addOption(optionFor('-h, --host', { ...SETTINGS.host, description: "the node's address" }))
     .addOption(optionFor('-p, --port', { ...SETTINGS.adminPort, description: "the node's admin port" }))
     .enablePositionalOptions(false);
+  const add = (usage: string, description: string) => nodetool.command(usage).description(description);
+  const ask = <T = void>(name: CommandName, args: Arguments = {}) => call(nodetool.opts(), name, args) as Promise<T>;
+  const status = (keyspace?: string) => ask<ClusterStatus>('status', { keyspace });
 
-  for (const [name, description] of Object.entries(TABLE_COMMANDS)) {
-    nodetool
-      .command(`${name} [keyspace] [tables...]`)
-      .description(description)
-      .action(async (keyspace: string | undefined, tables: string[]) => {
-        await call(nodetool.opts(), `/${name}`, { keyspace, tables });
-      });
+  add('status [keyspace]', 'show each node, and what holds the purging of deletions back').action(
+    async (keyspace?: string) => console.log(formatStatus(await status(keyspace))),
+  );
+  add('ring [keyspace]', 'show each token, with its node').action(async (keyspace?: string) =>
+    console.log(formatRing(await status(keyspace))),
+  );
+  add('describecluster', "show the cluster's name, schema version, data centres and keyspaces").action(async () =>
+    console.log(formatDescription(await ask<ClusterDescription>('describecluster'))),
+  );
+  add('getendpoints <keyspace> <table> <key>', 'show the replicas of a partition').action(
+    async (keyspace: string, table: string, key: string) =>
+      console.log((await ask<string[]>('getendpoints', { keyspace, tables: [table], key })).join('\n')),
+  );
+  for (const [name, description] of TABLE_COMMANDS) {
+    add(`${name} [keyspace] [tables...]`, description).action((keyspace: string | undefined, tables: string[]) =>
+      ask(name, { keyspace, tables }),
+    );
   }
-  nodetool
-    .command('status')
-    .description('show each node, with its state and load')
-    .action(async () => console.log(formatStatus((await call(nodetool.opts(), '/status')) as ClusterStatus)));
+  add('repair [keyspace] [tables...]', "make the replicas of the node's ranges agree, and settle deletions")
+    .option('--partitioner-range', 'only the ranges whose first replica is this node (also -pr)')
+    .option('--full', 'compare all rows, not only those written since the last repair (also -full)')
+    .action((keyspace: string | undefined, tables: string[], flags: { full?: true; partitionerRange?: true }) =>
+      ask('repair', { keyspace, tables, full: flags.full, primaryOnly: flags.partitionerRange }),
+    );
+  add('rebuild [datacenter]', 'wait until a change of replication has copied its data, then repair fully').action(
+    (datacenter?: string) => ask('rebuild', { datacenter }),
+  );
+  add('decommission', "hand the node's ranges to the others, and stop it")
+    .option('-f, --force', 'even if a keyspace is left with fewer nodes than replicas')
+    .action(({ force }: { force?: true }) => ask('decommission', { force }));
+  add('removenode <node>', 'take out a dead node, by its host id or address; or "status"').action(
+    async (node: string) => {
+      if (node === 'force') throw new SetupError('A removal cannot be forced: nodetool status says what it waits for');
+      if (node === 'status') console.log(formatRemoval(await status()));
+      else await ask('removenode', { node });
+    },
+  );
+  for (const [name, description] of PLAIN_COMMANDS) add(name, description).action(() => ask(name));
 }
 
-async function call(address: Address, path: string, selection?: TableSelection): Promise<unknown> {
-  let answer: { status: number; json: unknown };
+/** Prints the progress, and returns the result. */
+async function call(address: Address, name: CommandName, json: Arguments): Promise<unknown> {
+  const where = formatAddress(address);
+  const unanswered = { error: `The node on ${where} stopped before it had answered` };
+  let last = unanswered as Exclude<AnswerLine, { progress: string }>;
+  const onLine = (text: string): void => {
+    const line: AnswerLine = JSON.parse(text);
+    if ('progress' in line) console.log(`[${new Date(systemClock.nowMs()).toISOString()}] ${line.progress}`);
+    else last = line;
+  };
   try {
-    const { status, body } = await systemNetwork.callHttp(`http://${formatAddress(address)}${path}`, {
-      json: selection,
-    });
-    answer = { status, json: JSON.parse(body) };
+    const { status, body } = await systemNetwork.callHttp(`http://${where}/${name}`, { json, onLine });
+    if (status !== 200) last = JSON.parse(body) as Failure;
   } catch (error) {
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
     throw new SetupError(
-      `No node answers on ${formatAddress(address)} (${cause}): check that it runs, and that -p names its admin port`,
+      `No node answers on ${where} (${cause}): check that it runs, and that -p names its admin port`,
     );
   }
-  if (answer.status !== 200) throw new SetupError((answer.json as Failure).error);
-  return answer.json;
+  if ('error' in last) throw new SetupError(last.error);
+  return last.result;
 }

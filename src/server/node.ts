@@ -19,6 +19,7 @@ import type { Engine } from '../query/api.ts';
 import { createEngine } from '../query/engine.ts';
 import { createSystem } from '../system/system.ts';
 import { announceChanges } from './announcer.ts';
+import { findPeerTrace, shareTraces } from './peer-traces.ts';
 import { sparingTheLiving } from './probe.ts';
 import { completeSettings, type Settings, SetupError } from './settings.ts';
 import { Switchboard } from './switchboard.ts';
@@ -90,7 +91,13 @@ export async function startNode(
     switchboard.peers = (socket) => local.peers.accept(socket);
     await coordinator.start();
 
-    const system = createSystem({ coordinator, env, endpoint: () => ({ address: host, port }) });
+    const system = createSystem({
+      coordinator,
+      env,
+      endpoint: () => ({ address: host, port }),
+      findTrace: (id) => findPeerTrace(local, id),
+    });
+    shareTraces(local, system.traces);
     const engine = createEngine({ coordinator, system, env });
     const server = new NativeServer({ engine, tracer: system.traces, env });
     announceChanges(local, network, (event) => server.announce(event));
@@ -98,7 +105,7 @@ export async function startNode(
     const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving').then(takeClients);
     const dismissed = once(local, (self) => self === undefined || self.status === 'removing');
 
-    const operations = new Operations(coordinator, system, host);
+    const operations = new Operations(coordinator, system, drain);
     const adminAddress = { host: isLoopback(native.host) ? native.host : '127.0.0.1', port: settings.adminPort };
     const http = await network
       .serveHttp(adminAddress, () => loadRoutes(operations, env.log))

@@ -3,19 +3,27 @@ import type { Eventually } from '../base/eventually.ts';
 import type { Coordinator } from '../cluster/coordinator.ts';
 import type { Env } from '../env/env.ts';
 import type { SystemKeyspaces } from '../query/api.ts';
+import { isWithinPartition, PARTITION_HEADER_BYTES, partitionOf } from '../rows/keys.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import { byName, type Keyspace, type Replication } from '../schema/schema.ts';
 import { type Endpoint, nodeTables } from './node-tables.ts';
 import { type Catalogue, schemaTables, virtualSchemaTables } from './schema-tables.ts';
 import { SystemTable, type SystemTableSpec } from './system-table.ts';
 import { traceTables } from './trace-tables.ts';
-import { Traces } from './traces.ts';
+import { type EndedTrace, Traces } from './traces.ts';
 
 export interface SystemServices {
   readonly coordinator: Pick<Coordinator, 'clusterName' | 'self' | 'members' | 'schema'>;
   readonly env: Env;
   /** Where clients reach this node. It is first called by a read, so the port may be chosen after start-up. */
   endpoint(): Endpoint;
+  /** Asks the other nodes for a trace that this one lacks. */
+  readonly findTrace?: (id: Buffer) => Promise<PeerTrace | undefined>;
+}
+
+export interface PeerTrace {
+  readonly trace: EndedTrace;
+  readonly coordinator: Endpoint;
 }
 
 export interface System extends SystemKeyspaces {
@@ -26,6 +34,7 @@ export function createSystem(services: SystemServices): System {
   return new LazySystem(services);
 }
 
+const TRACES = 'system_traces';
 const LOCAL: Replication = { strategy: 'LocalStrategy' };
 
 class LazySystem implements System {
@@ -46,7 +55,21 @@ class LazySystem implements System {
   }
 
   read(command: ReadCommand, sink: RowSink): Eventually<ReadStats> {
-    return this.tablesById.get(command.table.id)!.read(command, sink);
+    const { table, spans } = command;
+    if (table.keyspace === TRACES && spans.length === 1 && isWithinPartition(spans[0])) {
+      const id = partitionOf(spans[0].from).toBuffer().subarray(PARTITION_HEADER_BYTES);
+      if (!this.traces.ended.some((trace) => trace.id.equals(id))) return this.readPeerTrace(id, command, sink);
+    }
+    return this.tablesById.get(table.id)!.read(command, sink);
+  }
+
+  private async readPeerTrace(id: Buffer, command: ReadCommand, sink: RowSink): Promise<ReadStats> {
+    const { env, findTrace } = this.services;
+    const found = await findTrace?.(id);
+    const traces = new Traces(env);
+    traces.ended = found ? [found.trace] : [];
+    const spec = traceTables(traces, () => found!.coordinator).find(({ name }) => name === command.table.name)!;
+    return new SystemTable(TRACES, spec, env.clock).read(command, sink);
   }
 
   private declare(): ReadonlyMap<string, Keyspace> {
@@ -63,7 +86,7 @@ class LazySystem implements System {
     return byName([
       this.keyspace('system', LOCAL, nodeTables(coordinator, endpoint)),
       this.keyspace('system_schema', LOCAL, schemaTables(catalogue(false))),
-      this.keyspace('system_traces', { strategy: 'SimpleStrategy', factor: 2 }, traceTables(this.traces, endpoint)),
+      this.keyspace(TRACES, { strategy: 'SimpleStrategy', factor: 2 }, traceTables(this.traces, endpoint)),
       { ...this.keyspace('system_virtual_schema', LOCAL, virtualSchemaTables(catalogue(true))), virtual: true },
     ]);
   }
