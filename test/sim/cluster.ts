@@ -9,7 +9,8 @@
  *       await b.start();
  *     });
  */
-import { deepStrictEqual } from 'node:assert';
+import { equal } from 'node:assert';
+import { inspect } from 'node:util';
 import { ClientError } from '../../src/base/errors.ts';
 import type { ClusterNode } from '../../src/cluster/cluster-node.ts';
 import { EmbeddedMetadataStore } from '../../src/cluster/metadata/store.ts';
@@ -124,12 +125,16 @@ export class SimCluster {
 /** Founds a cluster with the keyspace `ks`, and plays a story on it. The story may await only simulated things. */
 export async function simulate<T>(options: SimOptions, story: (cluster: SimCluster) => Promise<T>): Promise<T> {
   const cluster = new SimCluster(options);
-  const checkLog = (): void =>
-    deepStrictEqual(
-      cluster.logged.filter((line) => !options.mayLog?.test(line)),
-      [],
-    );
-  return cluster.time.run(() => cluster.found().then(() => story(cluster))).finally(checkLog);
+  // It would end a real node.
+  const onRejection = (error: unknown): void => void cluster.logged.push(`Unhandled: ${inspect(error)}`);
+  process.on('unhandledRejection', onRejection);
+  try {
+    return await cluster.time.run(() => cluster.found().then(() => story(cluster)));
+  } finally {
+    await new Promise(setImmediate);
+    process.off('unhandledRejection', onRejection);
+    equal(cluster.logged.filter((line) => !options.mayLog?.test(line)).join('\n'), '');
+  }
 }
 
 /** Nothing if the request fails in a way that a client has to expect. */

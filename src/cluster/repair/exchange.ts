@@ -22,7 +22,10 @@ import { childrenOf, depthFor, DIGEST_BYTES, type Outlook } from './merkle.ts';
 import { type Selection, Side } from './side.ts';
 import type { Scope } from './table-scan.ts';
 
-export interface Plan extends Pick<Scope, 'afterStamp' | 'upToStamp'> {
+export interface Plan {
+  readonly afterStamp: number;
+  /** A later write may have replaced one within the window, so a limit leaves gaps that only a plan without one fills. */
+  readonly upToStamp?: number;
   /** Otherwise rows only come from the peer. */
   readonly bothWays?: boolean;
   /** Takes rows that are synced too, which is how lost ones come back. */
@@ -50,7 +53,8 @@ export const FRESH: Verb<number, number[]> = { name: 'fresh', ...long };
 const OPEN: Verb<[session: number, Opening], number> = { name: 'open-exchange', ...long };
 /** The digests of the children of the selection. */
 const DIGESTS: Verb<[session: number, depth: number, Selection], null> = { name: 'digests', ...long };
-const PULL: Verb<[session: number, Selection | null], [isLast: boolean, synced: number]> = { name: 'pull', ...long };
+/** The first chunk is asked for by the selection, and each later one by its number. */
+const PULL: Verb<[session: number, Selection | number], [isLast: boolean, synced: number]> = { name: 'pull', ...long };
 const PUSH: Verb<Terms, null> = { name: 'push', ...long };
 const CLOSE: Verb<number, null> = { name: 'close-exchange', ...long, fenced: false };
 
@@ -79,9 +83,8 @@ export class Exchanges {
       this.session(from, session);
       return answer(null, Slice.of(digests));
     });
-    peers.handle(PULL, async ([session, selection], _, from) => {
-      if (selection) this.session(from, session).select(selection);
-      const { changes, isLast, synced } = await this.session(from, session).nextChunk();
+    peers.handle(PULL, async ([session, which], _, from) => {
+      const { changes, isLast, synced } = await this.session(from, session).chunk(which);
       this.session(from, session);
       return answer<[boolean, number]>([isLast, synced], changes);
     });
@@ -103,7 +106,7 @@ export class Exchanges {
     if (ranges.length === 0) return;
     const { local } = this;
     const { peers, self } = local;
-    const { afterStamp, upToStamp, throttled = false, purgeableBefore = 0, heals = false } = plan;
+    const { afterStamp, upToStamp = Number.MAX_VALUE, throttled = false, purgeableBefore = 0, heals = false } = plan;
     const outlook = { nowSeconds: nowSeconds(local.env.clock), purgeableBefore };
     const own = new Side(local, { table, spans: ranges, afterStamp, upToStamp }, outlook, throttled);
     const safe = ranges.every(
@@ -116,13 +119,14 @@ export class Exchanges {
       const differing =
         size === 0 || own.size === 0 ? { level: 0, nodes: [0] } : await this.compare(peer, session, own, size);
       if (differing.nodes.length === 0) return;
-      for (let isLast = size === 0, first = true; !isLast; first = false) {
-        const { value, bytes } = await peers.ask(peer, PULL, [session, first ? differing : null]);
+      for (let isLast = size === 0, number = 0; !isLast; number++) {
+        const { value, bytes } = await peers.ask(peer, PULL, [session, number || differing]);
+        this.checkOwners(table, ranges);
         isLast = value[0];
         this.moved.receivedBytes += bytes.length;
         await this.take(bytes, peer.id, { heals, safe, synced: value[1] });
       }
-      if (plan.bothWays && own.size > 0) await this.push(peer, own, differing, heals, safe);
+      if (plan.bothWays && own.size > 0) await this.push(peer, own, ranges, differing, { heals, safe });
     } finally {
       peers.tell(peer, CLOSE, session);
     }
@@ -147,16 +151,29 @@ export class Exchanges {
     return differing;
   }
 
-  private async push(peer: Member, own: Side, selection: Selection, heals: boolean, safe: boolean): Promise<void> {
-    own.select(selection);
-    for (let isLast = false; !isLast;) {
-      const chunk = await own.nextChunk();
+  private async push(
+    peer: Member,
+    own: Side,
+    ranges: readonly Range[],
+    selection: Selection,
+    terms: Omit<Terms, 'synced'>,
+  ): Promise<void> {
+    for (let isLast = false, number = 0; !isLast; number++) {
+      const chunk = await own.chunk(number || selection);
       isLast = chunk.isLast;
       this.local.wholeTableOf(own.scope.table);
+      this.checkOwners(own.scope.table, ranges);
       this.moved.sentBytes += chunk.changes.length;
       if (chunk.changes.length > 0)
-        await this.local.peers.ask(peer, PUSH, { heals, safe, synced: chunk.synced }, chunk.changes);
+        await this.local.peers.ask(peer, PUSH, { ...terms, synced: chunk.synced }, chunk.changes);
     }
+  }
+
+  /** A replica that has given up a range misses its deletions from then on. */
+  private checkOwners(table: number, ranges: readonly Range[]): void {
+    const placement = this.local.placementOf(this.local.tableOf(table));
+    if (ranges.some(({ from, owners }) => placement.ownersOf(from) !== owners))
+      throw new RefusalError('The ring changed during the repair');
   }
 
   private take(changes: Slice, from: string, { heals, safe, synced }: Terms): Promise<Message<null>> {

@@ -32,13 +32,14 @@ interface Standing {
  */
 const FENCE: Verb<boolean, Standing> = { name: 'fence', timeoutMs: LONG_TIMEOUT_MS, fenced: true };
 
-const REBUILD = 'rebuild';
 const CLEAR_POLL_MS = 20;
 
 export class Rebuilder {
   private readonly steps = new Serial();
   /** Counts the times that data was found lost, each of which voids the copy under way. */
   private losses = 0;
+  /** Above the stamps of the work that it had taken on when it began to leave. */
+  private leavingStamp: number | undefined = undefined;
 
   constructor(
     private readonly local: Local,
@@ -114,7 +115,7 @@ export class Rebuilder {
         if (!ranges.every(({ owners }) => this.sourcesOf(owners).some((source) => whole.has(source)))) {
           throw new ClusterError('Every other replica of some range is being rebuilt too');
         }
-        await this.clear(REBUILD, number, ranges, check);
+        await this.clear(`rebuild in ${this.moveAttempt}`, number, ranges, check);
         await this.copy(number, ranges, ranges, whole);
       }
       check();
@@ -137,7 +138,9 @@ export class Rebuilder {
 
     if (self.status === 'leaving') {
       await this.finishConditionals();
-      if (marks.oldestUnfinished()) return;
+      // Clients may keep it busy to the end, but what they begin now reaches the next owners too.
+      this.leavingStamp ??= marks.nextStamp();
+      if ((marks.oldestUnfinished()?.oldestStamp() ?? Infinity) < this.leavingStamp) return;
     } else {
       const standings = await this.fence(
         numbers.flatMap((number) => this.rangesOf(number, this.receives)),
@@ -206,9 +209,9 @@ export class Rebuilder {
       const own = emptied.filter((range) => firstOf(range) === source);
       await this.exchanges.run(source, number, own, { afterStamp: 0, upToStamp: synced, heals: true });
     }
-    for (const [source, { clock }] of standings) {
+    for (const source of standings.keys()) {
       const shared = ranges.filter(({ owners }) => owners.current.replicas.includes(source));
-      await this.exchanges.run(source, number, shared, { afterStamp: synced, upToStamp: clock, heals: true });
+      await this.exchanges.run(source, number, shared, { afterStamp: synced, heals: true });
     }
   }
 

@@ -30,13 +30,13 @@ export class Repairs {
     private readonly purgeableBefore: (table: Table) => number,
   ) {}
 
-  /** Pulls all that any replica of this node's ranges has up to `closed`. A throttled sync visits one peer a second. */
-  async sync(closed: number, isThrottled: () => boolean): Promise<void> {
+  /** Pulls all that any replica of this node's ranges has. A throttled sync visits one peer a second. */
+  async sync(isThrottled: () => boolean): Promise<void> {
     const { local } = this;
     const afterStamp = local.marks.at.synced;
     for (const peer of this.neighbours()) {
       const { value: fresh } = await local.peers.ask(peer, FRESH, afterStamp);
-      await this.exchangeAll(peer, fresh, { afterStamp, upToStamp: closed, throttled: isThrottled() });
+      await this.exchangeAll(peer, fresh, { afterStamp, throttled: isThrottled() });
       if (isThrottled()) await local.background.sleep(TICK_MS);
     }
   }
@@ -57,11 +57,7 @@ export class Repairs {
     if (!isEnough(alive)) return;
 
     await store.barrier();
-    const plan = {
-      afterStamp: marks.at.synced,
-      upToStamp: Math.max(store.newestStamp, marks.nextStamp()),
-      bothWays: true,
-    };
+    const plan = { afterStamp: marks.at.synced, bothWays: true };
     const reached = [];
     for (const peer of alive) {
       const meet = async (): Promise<void> => {
@@ -76,27 +72,28 @@ export class Repairs {
   /** Leaves every replica of the ranges with all that any of them had. */
   async repair({ tables, full, primaryOnly, onProgress }: RepairRequest): Promise<void> {
     const { local } = this;
-    const upToStamp = Math.max(local.store.newestStamp, local.marks.nextStamp());
     for (const [index, table] of tables.entries()) {
       const number = local.numberOf(table);
       const placement = local.placementOf(table);
       const ranges = primaryOnly ? this.primarySpans(table).flatMap((span) => placement.split(span)) : placement.ranges;
-      const sharedWith = (peer: Member): Range[] => ranges.filter((range) => this.isShared(range, peer));
+      // A node that is gaining a range may still hold rows of it from long ago, which only a full repair would take.
+      const sharedWith = (peer: Member): Range[] =>
+        ranges.filter(({ owners }) => this.isAmong(full ? owners.current.replicas : owners.all, peer));
       const peers = this.neighbours().filter((peer) => sharedWith(peer).length > 0);
       const down = peers.find((peer) => !local.liveness.isUp(peer));
       if (down) throw new ClusterError(`Repair needs every replica, and ${formatAddress(down)} is down`);
-      const window = full
-        ? { afterStamp: 0, heals: true, purgeableBefore: this.purgeableBefore(table) }
-        : { afterStamp: local.marks.at.synced };
+      const plan = full
+        ? { afterStamp: 0, bothWays: true, heals: true, purgeableBefore: this.purgeableBefore(table) }
+        : { afterStamp: local.marks.at.synced, bothWays: true };
       // What a later peer gives, the earlier ones lack.
       let stale = 0;
       for (const [i, peer] of peers.entries()) {
         const { receivedBytes } = this.exchanges.moved;
-        await this.exchanges.run(peer, number, sharedWith(peer), { ...window, upToStamp, bothWays: true });
+        await this.exchanges.run(peer, number, sharedWith(peer), plan);
         if (this.exchanges.moved.receivedBytes > receivedBytes) stale = i;
       }
       for (const peer of peers.slice(0, stale)) {
-        await this.exchanges.run(peer, number, sharedWith(peer), { ...window, upToStamp, bothWays: true });
+        await this.exchanges.run(peer, number, sharedWith(peer), plan);
       }
       onProgress({ table, done: index + 1, total: tables.length });
     }
@@ -107,13 +104,13 @@ export class Repairs {
     for (const number of numbers) {
       const table = local.topology.tables.get(number);
       if (table === undefined) continue;
-      const ranges = local.placementOf(table).ranges.filter((range) => this.isShared(range, peer));
+      const ranges = local.placementOf(table).where((owners) => this.isAmong(owners.all, peer));
       await this.exchanges.run(peer, number, ranges, plan);
     }
   }
 
-  private isShared({ owners }: Range, peer: Member): boolean {
-    return owners.all.includes(this.local.self) && owners.all.includes(peer);
+  private isAmong(replicas: readonly Member[], peer: Member): boolean {
+    return replicas.includes(this.local.self) && replicas.includes(peer);
   }
 
   private sharedRanges(): Range[] {

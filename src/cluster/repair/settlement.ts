@@ -59,24 +59,23 @@ export class Settlement {
   async settleIfDue(intervalMs: number): Promise<void> {
     const { topology, self, liveness, env, isAlone } = this.local;
     const isDue = env.clock.elapsedMs() >= this.settledAtMs + intervalMs && topology.members[0] === self;
-    if (isDue && !isAlone && !topology.moving && topology.members.every(liveness.isUp)) await this.round(undefined);
+    if (isDue && !isAlone && !topology.moving && topology.members.every(liveness.isUp)) await this.round(false);
   }
 
   /** Tries at once to settle all that was written before now, and says whether it did. */
   async settleNow(): Promise<boolean> {
-    const { marks, store } = this.local;
-    if (this.local.isAlone) return true;
-    await store.barrier();
-    const wanted = Math.max(marks.nextStamp(), store.newestStamp);
-    await this.round(wanted);
-    return marks.at.settled >= wanted;
+    return this.local.isAlone || this.round(true);
   }
 
-  private round(urgentUpTo: number | undefined): Promise<void> {
+  private round(urgent: boolean): Promise<boolean> {
     const { local } = this;
-    this.urgent ||= urgentUpTo !== undefined;
+    this.urgent ||= urgent;
     return this.rounds.run(async () => {
       const { move } = local.metadata.state;
+      // Another node's clock may be ahead of this one's.
+      const urgentUpTo = urgent
+        ? Math.max((await this.answer({ root: local.id, move })).newest, local.marks.nextStamp())
+        : undefined;
       const poll = (orders: Partial<Poll>): Promise<Report> =>
         this.answer({ root: local.id, move, urgentUpTo, ...orders });
       const { clock } = await poll({});
@@ -94,6 +93,7 @@ export class Settlement {
       this.settledAtMs = local.env.clock.elapsedMs();
       // Every message carries the mark.
       await poll({});
+      return closed >= (urgentUpTo ?? 0);
     });
   }
 
@@ -142,7 +142,7 @@ export class Settlement {
     const { cleared } = marks.at;
     local.background.run(async () => {
       try {
-        await this.repairs.sync(upTo, () => !this.urgent);
+        await this.repairs.sync(() => !this.urgent);
         if (!isWhole() || marks.at.cleared !== cleared)
           throw new ClusterError('The node or the ring changed during the repair');
         marks.raise('synced', upTo);

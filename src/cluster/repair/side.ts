@@ -3,6 +3,7 @@ import type { Slice } from '../../base/slice.ts';
 import { nextTurn } from '../../env/clock.ts';
 import { ChangeWriter } from '../../rows/changes.ts';
 import type { Local } from '../local.ts';
+import { RefusalError } from '../net/verb.ts';
 import { Hasher, MerkleTree, type Outlook } from './merkle.ts';
 import { type Scope, TableScan, type Visitor } from './table-scan.ts';
 
@@ -28,6 +29,7 @@ export class Side {
   readonly size: number;
   private tree: Promise<MerkleTree> | undefined = undefined;
   private sending: { readonly scan: TableScan; readonly visitor: Visitor } | undefined = undefined;
+  private chunks = 0;
   private readonly out = new ChangeWriter();
 
   constructor(
@@ -43,8 +45,18 @@ export class Side {
     return (await (this.tree ??= this.build(depth))).digests(level, nodes);
   }
 
-  /** Chooses the rows that `nextChunk` gives. */
-  select({ level, nodes }: Selection): void {
+  /** The first chunk of a selection, or a later one by its number. Each is given once. */
+  async chunk(which: Selection | number): Promise<RowChunk> {
+    if ((typeof which === 'number' ? which : 0) !== this.chunks) throw new RefusalError('The exchange is out of step');
+    this.chunks++;
+    if (typeof which !== 'number') this.select(which);
+    const { scan, visitor } = this.sending!;
+    const { synced } = this.local.marks.at;
+    await this.walk(scan, visitor, () => this.out.length >= CHUNK_BYTES);
+    return { changes: this.out.cut(), isLast: scan.isOver, synced };
+  }
+
+  private select({ level, nodes }: Selection): void {
     const { out, scope } = this;
     const hasher = new Hasher();
     const chosen = new Set(nodes);
@@ -57,13 +69,6 @@ export class Side {
         fragment: (fragment) => isChosen(fragment.to) && out.addFragment(scope.table, fragment),
       },
     };
-  }
-
-  async nextChunk(): Promise<RowChunk> {
-    const { scan, visitor } = this.sending!;
-    const { synced } = this.local.marks.at;
-    await this.walk(scan, visitor, () => this.out.length >= CHUNK_BYTES);
-    return { changes: this.out.cut(), isLast: scan.isOver, synced };
   }
 
   private async build(depth: number): Promise<MerkleTree> {

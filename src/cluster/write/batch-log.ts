@@ -76,6 +76,7 @@ export class BatchLog implements Unfinished {
   }
 
   private note(coordinator: string, stamp: number): void {
+    this.local.marks.pass(stamp);
     this.held.set(`${coordinator} ${stamp}`, { coordinator, stamp, sinceMs: this.local.env.clock.elapsedMs() });
   }
 

@@ -1,7 +1,8 @@
 /**
  * Counters. Each replica that leads an increment keeps its own running total, as one element of the column, and a read
- * adds the elements up. An element's timestamp counts its leader's increments, so the latest total wins, a copy that
- * arrives twice does nothing, and any deletion outranks them all for good.
+ * adds the elements up. An element's timestamp starts at the time of its first increment and then counts them, so the
+ * latest total wins and a copy that arrives twice does nothing. A deletion outranks every total that was begun before
+ * it, even one whose leader has not heard of it, and the counter starts again from zero.
  */
 import type { Consistency } from '../../base/consistency.ts';
 import { ClusterError, messageOf } from '../../base/errors.ts';
@@ -82,13 +83,14 @@ export class Counters {
   private lead(increments: readonly IncrementJson[], consistency: Consistency): Promise<Message<null>> {
     const { local, writes, writing } = this;
     const now = nowSeconds(local.env.clock);
-    const builder = this.builder.begin(local.marks.nextStamp(), now);
+    const stamp = local.marks.nextStamp();
+    const builder = this.builder.begin(stamp, now);
     const shards = new Map<string, Shard>();
     for (const json of increments) {
       const { table, partition, clustering, column, delta } = this.fromJson(json);
       const name = JSON.stringify(json.slice(0, -1));
-      const { total, clock } =
-        shards.get(name) ?? writing.get(name) ?? this.stored({ table, partition, clustering, column }, now);
+      const known = shards.get(name) ?? writing.get(name) ?? this.stored({ table, partition, clustering, column }, now);
+      const { total, clock } = known ?? { total: 0n, clock: stamp };
       const shard = { total: BigInt.asIntN(64, total + delta), clock: clock + 1 };
       const value = Buffer.allocUnsafe(8);
       value.writeBigInt64BE(shard.total);
@@ -116,10 +118,10 @@ export class Counters {
     return { table, partition: Slice.of(Buffer.from(key, 'base64')), clustering, column, delta: BigInt(delta) };
   }
 
-  private stored({ table, partition, clustering, column }: Omit<Increment, 'delta'>, now: number): Shard {
+  private stored({ table, partition, clustering, column }: Omit<Increment, 'delta'>, now: number): Shard | undefined {
     const keys = new Keys(table);
     const span = clustering === 'static' ? keys.under(partition) : keys.rows(partition, clustering);
-    let shard: Shard = { total: 0n, clock: 0 };
+    let shard: Shard | undefined;
     this.local.store.readAtOnce(
       { table, spans: [span], reversed: false, nowSeconds: now },
       {

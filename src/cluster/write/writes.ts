@@ -81,7 +81,7 @@ export class Writes implements Unfinished {
           if (fence !== local.metadata.state.fence) continue;
           await (parts.length === 1
             ? this.send(parts[0], consistency, type, carrier)
-            : Promise.all(parts.map((part) => this.send(part, consistency, type, carrier))));
+            : Promise.all(parts.map(async (part) => this.send(part, consistency, type, carrier))));
           return release?.();
         } catch (error) {
           // Replicas that know of a newer placement refuse, and have sent it along with their refusal.
