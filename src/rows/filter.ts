@@ -1,4 +1,4 @@
-/** Conditions on live rows. They are plain data, so that an index or another node can take them over. */
+/** Conditions on live rows. An index may spare a read some rows, but these decide which match. */
 import { compareBytes } from '../base/slice.ts';
 import type { Column } from '../schema/table.ts';
 import type { CollectionType, DataType } from '../types/data-type.ts';
@@ -6,10 +6,12 @@ import { comparatorOf, sortKeyOf } from '../types/order.ts';
 import { entriesOf, splitItems } from '../types/packing.ts';
 import { partitionLength, type Span } from './keys.ts';
 import type { LiveRow } from './read.ts';
+import type { Fold } from './terms.ts';
 
 export type FilterOperator = '=' | '<' | '<=' | '>' | '>=';
 
-type ColumnFilter = { readonly column: Column } & (
+/** `fold` is applied to both sides of a comparison of values, or of a map's keys. */
+type ColumnFilter = { readonly column: Column; readonly fold?: Fold } & (
   | { readonly kind: 'compare'; readonly operator: FilterOperator; readonly value: Buffer }
   | { readonly kind: 'in'; readonly values: readonly Buffer[] }
   /** A collection has an element with this value, this key, or both. Only a map has keys. */
@@ -44,22 +46,31 @@ export function judgeOf(filter: Filter): Judge {
 }
 
 function valueTest(filter: ColumnFilter): (value: Buffer) => boolean {
-  if (filter.kind === 'compare') return comparesTo(filter.column.type, filter.operator, filter.value);
+  if (filter.kind === 'compare') return comparesTo(filter.column.type, filter.operator, filter.value, filter.fold);
   if (filter.kind === 'in') {
     const sortKey = sortKeyOf(filter.column.type);
     const wanted = new Set(filter.values.map(sortKey));
     return (value) => wanted.has(sortKey(value));
   }
   const { type } = filter;
-  const hasValue = comparesTo(type.kind === 'map' ? type.value : type.element, '=', filter.value);
+  const hasValue = comparesTo(type.kind === 'map' ? type.value : type.element, '=', filter.value, filter.fold);
   if (type.kind !== 'map') return (collection) => splitItems(type.kind, collection).some(hasValue);
-  const hasKey = comparesTo(type.key, '=', filter.key);
+  const hasKey = comparesTo(type.key, '=', filter.key, filter.fold);
   return (map) => entriesOf(splitItems('map', map)).some(({ path, value }) => hasKey(path) && hasValue(value));
 }
 
 /** Without an operand, every value passes. */
-function comparesTo(type: DataType, operator: FilterOperator, operand: Buffer | undefined): (value: Buffer) => boolean {
+function comparesTo(
+  type: DataType,
+  operator: FilterOperator,
+  operand: Buffer | undefined,
+  fold?: Fold,
+): (value: Buffer) => boolean {
   if (!operand) return () => true;
+  if (fold) {
+    const test = comparesTo(type, operator, fold(operand));
+    return (value) => test(fold(value));
+  }
   const compare = comparatorOf(type);
   const test = ORDER_TESTS[operator];
   return (value) => test(compare(value, operand));

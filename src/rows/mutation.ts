@@ -12,6 +12,7 @@ import { beginEntry, endEntry, endKey } from './entry.ts';
 import { POINT_CHANGE, RANGE_CHANGE } from './changes.ts';
 import { writeFragment } from './fragment.ts';
 import { checkKeyLength, isEmpty, type Span, STATIC_ROW, writeClustering } from './keys.ts';
+import { checkIndexable } from './terms.ts';
 
 export interface Mutation {
   /** The tables that the changes' numbers stand for, until the coordinator gives them the cluster's numbers. */
@@ -76,6 +77,7 @@ export class MutationBuilder {
 
   /** Sets a single-cell column. Null deletes a column of any kind. */
   cell(column: Column, value: Buffer | null): void {
+    if (value !== null) checkIndexable(this.tables[this.tableNumber], column, value);
     this.rowCell(FIRST_COLUMN + column.id, value, this.timestamp);
   }
 
@@ -87,6 +89,7 @@ export class MutationBuilder {
   /** Sets one element of a multi-cell column, or deletes it with null. */
   element(column: Column, path: Buffer, value: Buffer | null): void {
     const { out } = this;
+    if (value !== null) checkIndexable(this.tables[this.tableNumber], column, value, path);
     this.beginRowKey();
     const rowKeyEnd = out.length;
     out.u16(column.id);

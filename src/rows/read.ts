@@ -5,6 +5,7 @@ import type { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
 import type { Element } from '../types/data-type.ts';
 import type { Span } from './keys.ts';
+import type { Lookup } from './lookup.ts';
 
 export interface ReadCommand {
   readonly table: Table;
@@ -16,6 +17,8 @@ export interface ReadCommand {
   readonly nowSeconds: number;
   /** A guess at how many rows the sink will take, which sizes the first request to other replicas. */
   readonly rowsWanted?: number;
+  /** Only for spans that are in key order. */
+  readonly lookup?: Lookup;
 }
 
 export interface Written {
@@ -58,4 +61,8 @@ export interface ReadStats {
   deadEntries: number;
   /** SSTables that the Bloom filters did not rule out. */
   sstables: number;
+  /** How many rows or partitions an index named. */
+  candidates?: number;
+  /** Why an index left it to a scan, if one did. */
+  unaided?: string;
 }

@@ -11,7 +11,7 @@ import { removeSSTable, SSTable, type SSTableContext } from './sstable/sstable.t
 import type { Sweeper } from './sweeper.ts';
 import { TableStore } from './table-store.ts';
 
-interface Gone {
+export interface Gone {
   readonly store: TableStore;
   readonly generations: readonly number[];
 }

@@ -29,7 +29,7 @@ export class Flusher {
   /** Of all memtables, active and frozen. */
   sizeBytes = 0;
   /** The last group that is in the memtables. */
-  private appliedGroup = 0;
+  appliedGroup = 0;
   private running = 0;
   /** Why the last flush failed, and when. */
   private failure: { readonly error: Error; readonly atMs: number } | undefined = undefined;

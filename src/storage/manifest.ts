@@ -12,6 +12,8 @@ export interface TableRecord {
   /** The last commit log group whose changes to this table are in its SSTables. */
   readonly flushedGroup: number;
   readonly sstables: readonly number[];
+  /** For a hidden table that holds a whole index, the index's signature. */
+  readonly builtFor?: string;
 }
 
 export interface ManifestState {

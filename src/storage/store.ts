@@ -11,6 +11,7 @@ import { nextTurn } from '../env/clock.ts';
 import type { Env } from '../env/env.ts';
 import { EVERYTHING, type Span } from '../rows/keys.ts';
 import { Changes } from '../rows/changes.ts';
+import type { Candidates, Lookup } from '../rows/lookup.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import type { Table } from '../schema/table.ts';
 import { Catalog } from './catalog.ts';
@@ -19,6 +20,9 @@ import { Document } from './document.ts';
 import { damaged, type DamageError, shuttingDown } from './failures.ts';
 import { Flusher } from './flusher.ts';
 import { Health } from './health.ts';
+import { Indexes, isHidden } from './index/indexes.ts';
+import type { Search } from './index/search.ts';
+import { TermIndex } from './index/term-index.ts';
 import { CommitLog } from './log/commit-log.ts';
 import { GroupCommit } from './log/group-commit.ts';
 import { GROUP_HEADER_BYTES } from './log/segment.ts';
@@ -64,6 +68,7 @@ export class Store {
   private readonly groups: GroupCommit;
   private readonly flusher: Flusher;
   private readonly compactor: Compactor;
+  private readonly indexes: Indexes;
   private readonly burials = new Serial();
   private rebuilding: Promise<unknown> = Promise.resolve();
   private closing = false;
@@ -84,8 +89,8 @@ export class Store {
     this.sweeper = new Sweeper(env, tuning);
     this.catalog = new Catalog(context, join(directory, 'data'), manifest, this.sweeper);
     const tables = this.catalog.byNumber;
-    const rewriter = new Rewriter(context, manifest, this.sweeper, ({ table, number }) =>
-      hooks.purgeableBefore(table, number),
+    const rewriter = new Rewriter(context, manifest, this.sweeper, (store) =>
+      isHidden(store) ? clock.nowMs() * 1000 : hooks.purgeableBefore(store.table, store.number),
     );
     const log = new CommitLog(
       env,
@@ -98,6 +103,9 @@ export class Store {
     this.compactor = new Compactor(clock, health, rewriter, tables);
     const onFlushed = (store: TableStore): void => this.compactor.compactWhatIsDue([store]);
     this.flusher = new Flusher({ clock, health, log, rewriter, tables, budgetBytes, onFlushed });
+    const { flusher, sweeper, cache } = this;
+    const renew = (): void => clock.defer(() => void this.renewIndexes());
+    this.indexes = new Indexes({ env, tuning, manifest, flusher, sweeper, cache, renew }, this.catalog);
   }
 
   /** Whether a folder holds a store. */
@@ -139,7 +147,7 @@ export class Store {
 
   /** The latest stamp of any stored write. */
   get newestStamp(): number {
-    return this.stores()
+    return this.tableStores()
       .flatMap(({ sources }) => sources)
       .reduce((newest, { stats }) => Math.max(newest, stats.newestStamp), 0);
   }
@@ -147,7 +155,7 @@ export class Store {
   /** The first damage found in each table that has some, by table number. */
   get damage(): ReadonlyMap<number, DamageError> {
     return new Map(
-      this.stores().flatMap(({ number, damage }) => [...damage.values()].map((error) => [number, error] as const)),
+      this.tableStores().flatMap(({ number, damage }) => [...damage.values()].map((error) => [number, error] as const)),
     );
   }
 
@@ -163,6 +171,11 @@ export class Store {
 
   read(command: ReadCommand, sink: RowSink): Eventually<ReadStats> {
     return new Read(command, sink).run(this.storeOf(command.table), this.env.clock);
+  }
+
+  /** Where the rows that a lookup wants may be, by this node's indexes. */
+  find(table: Table, lookup: Lookup, search: Search): Eventually<Candidates> {
+    return this.indexes.find(this.storeOf(table), lookup, search);
   }
 
   /** Reads without a pause, for a few rows that must not change meanwhile. */
@@ -185,7 +198,7 @@ export class Store {
 
   /** Creates, alters and drops tables to match, at once. Resolves when the files of the dropped are gone. */
   setTables(tables: ReadonlyMap<number, Table>): Promise<void> {
-    const gone = this.catalog.setTables(tables);
+    const gone = this.indexes.setTables(tables);
     this.flusher.recount();
     // A failure is logged, and the next start removes what is left.
     return this.burials.run(() => this.health.guard(() => this.catalog.bury(gone))).catch(() => {});
@@ -206,17 +219,25 @@ export class Store {
     )
       return;
     await this.flusher.flush(store);
-    await this.compactor.compactAll(store, discard, () => this.health.guard(() => this.catalog.dropDamaged(store)));
+    // Values that the discarded ones had hidden come to light without a write, so the indexes start afresh.
+    const { indexes } = store;
+    await this.health.guard(() => Promise.all(indexes.map((index) => index.disown())));
+    try {
+      await this.compactor.compactAll(store, discard, () => this.health.guard(() => this.catalog.dropDamaged(store)));
+    } finally {
+      for (const index of store.indexes) index.spoiled = true;
+      if (store.indexes.length > 0) await this.renewIndexes();
+    }
   }
 
   async flush(tables: readonly Table[]): Promise<void> {
-    await Promise.all(tables.map((table) => this.flusher.flush(this.storeOf(table))));
+    await Promise.all(this.withIndexes(tables).map((store) => this.flusher.flush(store)));
   }
 
   /** Flushes each table and merges its files into one, purging what may go. */
   async compact(tables: readonly Table[]): Promise<void> {
     await this.flush(tables);
-    for (const table of tables) await this.compactor.compactAll(this.storeOf(table));
+    for (const store of this.withIndexes(tables)) await this.compactor.compactAll(store);
   }
 
   /** Lets compactions run. Call it once the hooks can answer. */
@@ -228,6 +249,7 @@ export class Store {
   async settle(): Promise<void> {
     await this.groups.idle();
     await this.rebuilding;
+    await this.indexes.idle();
     await this.sweeper.drain();
     await this.flusher.idle();
     this.compactor.compactWhatIsDue();
@@ -238,10 +260,11 @@ export class Store {
   async close(): Promise<void> {
     this.closing = true;
     await this.groups.idle();
+    this.indexes.close();
     await this.burials.idle();
     await this.compactor.stop();
     try {
-      await this.flush(this.stores().map(({ table }) => table));
+      await this.flush(this.tableStores().map(({ table }) => table));
       await this.health.guard(async () => {
         for (const sstable of this.stores().flatMap(({ sstables }) => sstables)) sstable.storeMask();
         this.log.close();
@@ -254,6 +277,8 @@ export class Store {
   }
 
   private async abandon(): Promise<void> {
+    this.closing = true;
+    this.indexes.close();
     await this.compactor.stop();
     await this.flusher.idle();
     this.log.close();
@@ -261,7 +286,7 @@ export class Store {
   }
 
   private async recover(tables: ReadonlyMap<number, Table>): Promise<void> {
-    this.catalog.setTables(tables);
+    this.indexes.setTables(tables);
     const unmasked = await this.catalog.openFiles();
     await this.catalog.bury([]);
     await this.catalog.removeLeftovers();
@@ -273,6 +298,7 @@ export class Store {
       this.apply(changes, group, flushed);
     });
     await this.sweeper.drain();
+    this.indexes.start();
     this.rebuilding = Promise.all(unmasked.map((store) => this.rebuildMasks(store)));
   }
 
@@ -284,6 +310,7 @@ export class Store {
 
   private async commit(group: Buffer): Promise<void> {
     if (this.sweeper.isBehind) await this.sweeper.catchUp();
+    if (this.indexes.isBehind) await this.indexes.catchUp();
     if (this.flusher.isFull) await this.flusher.makeRoom();
     const number = await this.log.append(group);
     this.apply(Slice.of(group.subarray(GROUP_HEADER_BYTES)), number);
@@ -294,7 +321,10 @@ export class Store {
     let grownBytes = 0;
     for (const changes = new Changes(bytes); changes.next();) {
       const store = this.catalog.byNumber.get(changes.tableNumber);
-      if (store && group > (flushed?.[store.number]?.flushedGroup ?? 0)) grownBytes += store.apply(changes, group);
+      if (store === undefined) continue;
+      for (const index of store.indexes) index.prepare(changes, group);
+      if (group > (flushed?.[store.number]?.flushedGroup ?? 0)) grownBytes += store.apply(changes, group);
+      for (const index of store.indexes) index.follow();
     }
     this.flusher.applied(group, grownBytes);
   }
@@ -304,7 +334,8 @@ export class Store {
     if (store === undefined || store.damage.has(generation)) return;
     store.damage.set(generation, error);
     this.env.log.error(error.message);
-    this.hooks.damaged(store.number);
+    if (isHidden(store)) this.indexes.spoil(store);
+    else this.hooks.damaged(store.number);
   }
 
   private sourcesAfter(table: Table, afterStamp: number): Source[] {
@@ -315,6 +346,23 @@ export class Store {
 
   private stores(): TableStore[] {
     return [...this.catalog.byNumber.values()];
+  }
+
+  private tableStores(): TableStore[] {
+    return this.stores().filter((store) => !isHidden(store));
+  }
+
+  private withIndexes(tables: readonly Table[]): TableStore[] {
+    return tables
+      .map((table) => this.storeOf(table))
+      .flatMap((store) => [
+        store,
+        ...store.indexes.flatMap((index) => (index instanceof TermIndex ? index.store : [])),
+      ]);
+  }
+
+  private async renewIndexes(): Promise<void> {
+    if (!this.closing) await this.setTables(new Map(this.tableStores().map(({ number, table }) => [number, table])));
   }
 
   private storeOf(table: Table): TableStore {

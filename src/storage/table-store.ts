@@ -8,6 +8,7 @@ import type { MergedEntry } from '../rows/merged-entry.ts';
 import type { Changes } from '../rows/changes.ts';
 import type { Table } from '../schema/table.ts';
 import type { DamageError } from './failures.ts';
+import type { LocalIndex } from './index/local-index.ts';
 import { Memtable } from './memtable.ts';
 import { Reader } from './read/reader.ts';
 import { Scanner } from './read/scanner.ts';
@@ -27,6 +28,7 @@ export class TableStore {
   sources: readonly Source[] = [];
   /** Files that failed a check, by generation. One that could not even be opened fails every read. */
   readonly damage = new Map<number, DamageError>();
+  indexes: readonly LocalIndex[] = [];
   /** Dropped, truncated or shut down. */
   closed = false;
   /** SSTables that are written but do not serve reads yet. The sweep already masks them. */
@@ -72,7 +74,7 @@ export class TableStore {
   }
 
   /** Applies the current change of a durable commit log group, and returns by how much the memtable grew. */
-  apply(changes: Changes, group: number): number {
+  apply(changes: Pick<Changes, 'entry' | 'deletesSpan'>, group: number): number {
     const { entry } = changes;
     const sizeBytes = this.active?.sizeBytes ?? 0;
     const memtable = this.active ?? this.activate(group);

@@ -15,7 +15,7 @@ export function cellFact(kind: 'writetime' | 'maxwritetime' | 'ttl', part: Part)
     throw new InvalidRequestError(`Cannot use selection function ${kind} on PRIMARY KEY part ${column.name}`);
   }
   const type = kind === 'ttl' ? INT : BIGINT;
-  const isList = part.type.multiCell !== undefined && kind !== 'maxwritetime';
+  const isList = part.type.multiCell !== undefined && part.type.kind !== 'native' && kind !== 'maxwritetime';
   const factOf = kind === 'ttl' ? ttlOf : writetimeOf;
   return typedExpression(`${kind}(${part.text})`, isList ? listOf(type) : type, () => {
     const { cells } = part.plan();

@@ -16,8 +16,9 @@ export interface Order {
 export function planOrder(orderings: readonly Ordering[], where: Where): Order {
   const { table } = where;
   const descending = new Map(orderings.map((ordering) => [columnOf(table, ordering.column), ordering.descending]));
-  if (orderings.some((ordering) => ordering.annOf)) {
-    throw new InvalidRequestError('ORDER BY ... ANN OF is not supported: it needs a vector index');
+  if (where.nearest) return { columns: [], reversed: false };
+  if (orderings.length > 0 && where.usesIndex) {
+    throw new InvalidRequestError('ORDER BY with 2ndary indexes is not supported, except for ANN queries.');
   }
   if (orderings.length > 0 && where.scans) {
     throw new InvalidRequestError('ORDER BY is only supported when the partition key is restricted by an EQ or an IN.');

@@ -10,6 +10,7 @@ import type { Execution } from '../context.ts';
 import type { Where } from '../where/where.ts';
 import type { Grouping } from './grouping.ts';
 import { Groups } from './groups.ts';
+import { checkNearest, type NearestOrder, readNearest } from './nearest.ts';
 import { type Order, sortRows } from './ordering.ts';
 import { type Limits, Page } from './page.ts';
 import { decodePagingState, type PagingState, remainingSpans } from './paging-state.ts';
@@ -33,6 +34,7 @@ export interface Query {
   readonly aggregates: boolean;
   readonly grouping: Grouping | undefined;
   readonly order: Order;
+  readonly nearest: NearestOrder | undefined;
   /** Whether it orders the rows of several partitions, which takes all of them at once. */
   readonly sorts: boolean;
   readonly limit: (execution: Execution) => number;
@@ -50,6 +52,7 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   if (options.consistency === 'ANY') throw new InvalidRequestError('ANY ConsistencyLevel is only supported for writes');
   const limit = query.limit(execution);
   const perPartitionLimit = query.perPartitionLimit(execution);
+  if (query.nearest) checkNearest(query, options.consistency, limit, perPartitionLimit);
   for (const check of selection.checks) check(execution);
   const filters = where.filters(execution);
   const resumed = options.pagingState && decodePagingState(options.pagingState);
@@ -65,8 +68,13 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   if (filters.length > 0 || query.distinct) sink = new Sieve(filters, query.distinct, sink);
 
   const rowsWanted = groups ? undefined : Math.min(limits.result, limits.page, limits.partition);
-  const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds, rowsWanted };
-  const stats = system ? system.read(command, sink) : query.coordinator.read(command, options.consistency, sink);
+  const lookup = where.lookup(filters);
+  const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds, rowsWanted, lookup };
+  const stats = query.nearest
+    ? readNearest(query, execution, command, filters, page)
+    : system
+      ? system.read(command, sink)
+      : query.coordinator.read(command, options.consistency, sink);
   if (stats instanceof Promise) return stats.then((late) => finish(query, options, late, groups, page, limit, out));
   return finish(query, options, stats, groups, page, limit, out);
 }
@@ -90,6 +98,7 @@ function checkUnpaged({ pageSize }: QueryOptions): void {
 
 function pageLimits(query: Query, { pageSize }: QueryOptions, limit: number, perPartitionLimit: number): Limits {
   if (query.aggregates && !query.grouping) return ONE_ROW;
+  if (query.nearest) return { result: limit, partition: Infinity, page: Infinity };
   if (query.sorts) return { result: Infinity, partition: Math.min(limit, perPartitionLimit), page: Infinity };
   return { result: limit, partition: perPartitionLimit, page: pageSize > 0 ? pageSize : Infinity };
 }
@@ -108,6 +117,8 @@ function finish(
   const rowCount = query.sorts ? sortRows(out, columns.length, query.order, limit) : page.rowCount;
   const rows = out.cut();
   query.writers.give(out);
+  if (stats.unaided) trace?.event(`Scanned the table rather than the index, since ${stats.unaided}`);
+  else if (stats.candidates !== undefined) trace?.event(`The index named ${stats.candidates} candidates`);
   trace?.event(`Merged data from memtables and ${stats.sstables} sstables`);
   trace?.event(`Read ${stats.liveRows} live rows and ${stats.deadEntries} tombstone cells`);
   return { kind: 'rows', columns, rowCount, rows, pagingState: page.pagingState, warnings };

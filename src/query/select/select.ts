@@ -9,6 +9,7 @@ import { planTerm } from '../terms/term.ts';
 import { needsFilteringError } from '../where/rules.ts';
 import { planWhere, type Where } from '../where/where.ts';
 import { type Grouping, planGrouping } from './grouping.ts';
+import { type NearestOrder, planNearest } from './nearest.ts';
 import { planOrder } from './ordering.ts';
 import { type Query, runQuery } from './run.ts';
 import { columnOutput, jsonOutput, Selection } from './selection.ts';
@@ -21,7 +22,13 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
   const columns = [...selection.columns];
   const onlyStatic = ast.items.length > 0 && columns.some(isStatic) && columns.every(belongsToPartition);
   const allowFiltering = ast.allowFiltering || context.findKeyspace(table.keyspace)?.virtual === true;
-  const where = planWhere(ast.where, table, context, { statement: 'SELECT', onlyStatic, allowFiltering });
+  let nearest: NearestOrder | undefined;
+  const where = planWhere(ast.where, table, context, {
+    statement: 'SELECT',
+    onlyStatic,
+    allowFiltering,
+    planNearest: () => (nearest = planNearest(ast.orderBy, table, context))?.column,
+  });
   const selected = items.map((plan) => plan());
 
   const { token, partition } = where.restrictions;
@@ -32,7 +39,7 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
   const grouping = ast.groupBy.length > 0 ? planGrouping(ast.groupBy, where, context) : undefined;
   checkAggregation(ast, selection, grouping);
   const order = planOrder(ast.orderBy, where);
-  if (where.scans && where.restrictsClustering && !allowFiltering) throw needsFilteringError();
+  if (where.needsFiltering && !allowFiltering) throw needsFilteringError();
 
   const aggregates = grouping !== undefined || selection.aggregates.length > 0;
   const outputs = ast.json ? [jsonOutput(selected)] : selected;
@@ -48,6 +55,7 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
     aggregates,
     grouping,
     order,
+    nearest,
     sorts,
     limit: planLimit(ast.limit, '[limit]', table, context),
     perPartitionLimit: distinct ? () => 1 : planLimit(ast.perPartitionLimit, '[per_partition_limit]', table, context),

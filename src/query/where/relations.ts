@@ -1,6 +1,7 @@
 /** Plans one relation of a WHERE clause against its table. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Comparison, Relation, Term } from '../../cql/ast.ts';
+import type { IndexTarget } from '../../schema/indexes.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import { BIGINT, containsType, DURATION, isCollection } from '../../types/types.ts';
 import { columnOf, type PlanContext, specOf } from '../context.ts';
@@ -13,8 +14,15 @@ import { type Contains, namesOf, type Operand, type Restriction, type Subject } 
 
 export function planRelation(relation: Relation, table: Table, context: PlanContext): Restriction {
   if (relation.kind === 'index-expression') {
+    const { name } = relation.index;
+    const index = table.indexes.find((each) => each.name === name);
+    if (index?.kind === 'legacy')
+      throw new InvalidRequestError(
+        `Only CUSTOM indexes may be used in custom index expressions, ${name} is not valid`,
+      );
+    if (index) throw new InvalidRequestError(`Index ${name} does not support custom expressions`);
     throw new InvalidRequestError(
-      `Invalid index expression, index ${relation.index.name} not found for ${table.keyspace}.${table.name}`,
+      `Invalid index expression, index ${name} not found for ${table.keyspace}.${table.name}`,
     );
   }
   const text = (): string => relationText(relation, table, context);
@@ -67,7 +75,7 @@ function columnSubject(table: Table, name: string, operator: string): Subject {
   const column = columnOf(table, name);
   const { type } = column;
   if (/^[<>]/.test(operator)) checkOrdered(column);
-  if (type.multiCell) {
+  if (type.multiCell && type.kind !== 'native') {
     throw new InvalidRequestError(
       type.kind === 'udt'
         ? `Non-frozen UDT column '${name}' (${type.cql}) cannot be restricted by any relation`
@@ -139,7 +147,7 @@ function planContains(
   }
   const spec = specOf(table, column);
   const term = planTerm(value, byKey && type.kind === 'map' ? keySpec(spec, type) : valueSpec(spec, type), context);
-  return containing(column, (execution) => {
+  return containing(column, byKey ? 'keys' : 'values', (execution) => {
     const wanted = filterValue(column, term.evaluate(execution));
     return { kind: 'contains', column, type, [byKey ? 'key' : 'value']: wanted };
   });
@@ -158,7 +166,7 @@ function planEntry(relation: Extract<Relation, { kind: 'element' }>, table: Tabl
   if (relation.operator !== '=') throw new InvalidRequestError('Only EQ relations are supported on map entries');
   const key = planTerm(relation.key, keySpec(specOf(table, column), type), context);
   const value = planTerm(relation.value, valueSpec(specOf(table, column), type), context);
-  return containing(column, (execution) => ({
+  return containing(column, 'entries', (execution) => ({
     kind: 'contains',
     column,
     type,
@@ -167,6 +175,6 @@ function planEntry(relation: Extract<Relation, { kind: 'element' }>, table: Tabl
   }));
 }
 
-function containing(column: Column, filter: Contains['filters'][number]): Contains {
-  return { kind: 'contains', form: 'column', columns: [column], filters: [filter] };
+function containing(column: Column, target: IndexTarget, filter: Contains['filters'][number]): Contains {
+  return { kind: 'contains', form: 'column', columns: [column], targets: [target], filters: [filter] };
 }

@@ -1,6 +1,7 @@
 /** What the relations of a WHERE clause demand of a column, or of a run of columns, and which demands combine. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Filter } from '../../rows/filter.ts';
+import type { IndexTarget } from '../../schema/indexes.ts';
 import type { Column } from '../../schema/table.ts';
 import type { BoundValue } from '../api.ts';
 import type { Execution } from '../context.ts';
@@ -38,6 +39,8 @@ export interface Range extends Subject {
 
 export interface Contains extends Subject {
   readonly kind: 'contains';
+  /** What each of the filters looks at. */
+  readonly targets: readonly IndexTarget[];
   readonly filters: readonly ((execution: Execution) => Filter)[];
 }
 
@@ -75,7 +78,12 @@ function merge(existing: Restriction, added: Restriction): Restriction {
     throw new InvalidRequestError(`${names} cannot be restricted by more than one relation if it includes ${relation}`);
   }
   if (existing.kind === 'contains') {
-    if (added.kind === 'contains') return { ...existing, filters: [...existing.filters, ...added.filters] };
+    if (added.kind === 'contains')
+      return {
+        ...existing,
+        targets: [...existing.targets, ...added.targets],
+        filters: [...existing.filters, ...added.filters],
+      };
     throw new InvalidRequestError(
       `Collection column ${names} can only be restricted by CONTAINS, CONTAINS KEY, or map-entry equality`,
     );

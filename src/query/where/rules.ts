@@ -1,8 +1,10 @@
 /** Which restrictions each kind of statement accepts. The order of the checks decides which error a user sees. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Relation } from '../../cql/ast.ts';
-import type { Table } from '../../schema/table.ts';
+import type { Column, Table } from '../../schema/table.ts';
+import { FLOAT } from '../../types/types.ts';
 import type { PlanContext } from '../context.ts';
+import type { IndexUse } from './index-use.ts';
 import { planRelation } from './relations.ts';
 import { namesOf, positionOf, restrict, type Restriction, unrestricted } from './restriction.ts';
 
@@ -11,6 +13,8 @@ export interface Usage {
   /** Whether the statement reads or writes static columns, and none that belongs to a row. */
   readonly onlyStatic: boolean;
   readonly allowFiltering?: boolean;
+  /** Plans any `ORDER BY … ANN OF`, whose markers follow those of the relations, and gives its column. */
+  readonly planNearest?: () => Column | undefined;
 }
 
 export interface Restrictions {
@@ -26,6 +30,12 @@ interface Analysis {
   readonly table: Table;
   readonly restrictions: Restrictions;
   readonly scans: boolean;
+  readonly filtered: readonly Restriction[];
+  readonly indexes: IndexUse;
+  /** Whether an index can meet any restriction, or gives the order. */
+  readonly hasIndex: boolean;
+  readonly usesIndex: boolean;
+  readonly nearest: Column | undefined;
 }
 
 const MAX_RELATIONS = 10_000;
@@ -42,6 +52,7 @@ export function gatherRestrictions(
   table: Table,
   context: PlanContext,
   { statement, allowFiltering }: Usage,
+  indexes: IndexUse,
 ): Restrictions {
   if (relations.length > MAX_RELATIONS) {
     throw new InvalidRequestError(
@@ -57,7 +68,8 @@ export function gatherRestrictions(
     const group = groupOf(restriction);
     const before = all[group];
     all[group] = restrict(before, restriction);
-    if (group === 'clustering' && !allowFiltering) checkNothingFollowsRange(before, restriction);
+    if (group === 'clustering' && !allowFiltering && !indexes.supports(restriction))
+      checkNothingFollowsRange(before, restriction);
   }
   return all;
 }
@@ -87,8 +99,10 @@ function followsRangeError(kind: string, name: string, preceding: string): Inval
   );
 }
 
-export function checkRestrictions({ table, restrictions, scans }: Analysis, usage: Usage): void {
-  const { statement, onlyStatic, allowFiltering } = usage;
+export function checkRestrictions(analysis: Analysis, usage: Usage): void {
+  const { table, restrictions, scans, nearest } = analysis;
+  const { statement, onlyStatic } = usage;
+  const allowFiltering = usage.allowFiltering === true || analysis.hasIndex;
   const { partition, clustering, others } = restrictions;
   if (statement !== 'SELECT') checkWrittenPartitions(table, restrictions, statement);
   else if (scans && partition.length > 0 && !allowFiltering) throw needsFilteringError();
@@ -103,12 +117,38 @@ export function checkRestrictions({ table, restrictions, scans }: Analysis, usag
   if (statement === 'UPDATE') checkUpdatedRows(table, clustering, onlyStatic);
   else if (!allowFiltering) checkClusteringPrefix(table, clustering);
 
-  if (others.length === 0) return;
-  if (statement !== 'SELECT') {
+  if (others.length > 0 && statement !== 'SELECT') {
     const names = others.map(({ columns }) => columns[0].name).toSorted();
     throw new InvalidRequestError(`Non PRIMARY KEY columns found in where clause: ${names.join(', ')} `);
   }
-  if (!allowFiltering) throw needsFilteringError();
+  if (nearest) checkNearest(analysis, nearest);
+  else if (
+    others.some(({ columns: [column] }) => column.type.kind === 'vector' && analysis.indexes.on(column).length > 0)
+  ) {
+    throw new InvalidRequestError('Vector indexes only support ANN queries');
+  }
+  if (others.length > 0 && !allowFiltering) throw needsFilteringError();
+  if (analysis.usesIndex && partition.some(({ kind }) => kind === 'in')) {
+    throw new InvalidRequestError('Select on indexed columns and with IN clause for the PRIMARY KEY are not supported');
+  }
+}
+
+function checkNearest({ restrictions, scans, filtered, indexes }: Analysis, column: Column): void {
+  const { partition, clustering, others } = restrictions;
+  if (others.some(({ columns }) => columns.includes(column))) {
+    throw new InvalidRequestError(`${column.name} cannot be restricted by both ANN and another relation`);
+  }
+  if (column.type.kind !== 'vector' || column.type.element !== FLOAT) {
+    throw new InvalidRequestError('ANN ordering is only supported on float vector indexes');
+  }
+  if (!indexes.on(column).some(({ isVector }) => isVector)) {
+    throw new InvalidRequestError('ANN ordering by vector requires the column to be indexed');
+  }
+  const lacksIndex = ({ columns }: Restriction): boolean => columns.some((each) => indexes.on(each).length === 0);
+  const slices = !scans && !clustering.some((restriction) => filtered.includes(restriction));
+  if ((scans && partition.length > 0) || others.some(lacksIndex) || (!slices && clustering.some(lacksIndex))) {
+    throw new InvalidRequestError('ANN ordering by vector requires all restricted column(s) to be indexed');
+  }
 }
 
 function checkWrittenPartitions(table: Table, { token, partition }: Restrictions, statement: string): void {

@@ -3,10 +3,12 @@ import { Slice } from '../../base/slice.ts';
 import type { Relation } from '../../cql/ast.ts';
 import type { Filter } from '../../rows/filter.ts';
 import { contains, Keys, type Span } from '../../rows/keys.ts';
+import type { Lookup } from '../../rows/lookup.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import type { Execution, PlanContext } from '../context.ts';
 import { addRangeSpans, bindRange } from './clustering-spans.ts';
 import { bindFilters } from './filters.ts';
+import { IndexUse } from './index-use.ts';
 import { checkCombinations, checkKeyBytes, combinations } from './key-values.ts';
 import { type Equal, type In, positionOf, type Range, type Restriction, unrestricted } from './restriction.ts';
 import { checkRestrictions, gatherRestrictions, type Restrictions, type Usage } from './rules.ts';
@@ -15,7 +17,9 @@ import { tokenSpan } from './token-span.ts';
 const NO_FILTERS: readonly Filter[] = [];
 
 export function planWhere(relations: readonly Relation[], table: Table, context: PlanContext, usage: Usage): Where {
-  const where = new Where(table, gatherRestrictions(relations, table, context, usage));
+  const indexes = new IndexUse(table, usage.statement === 'SELECT');
+  const restrictions = gatherRestrictions(relations, table, context, usage, indexes);
+  const where = new Where(table, restrictions, indexes, usage.planNearest?.());
   checkRestrictions(where, usage);
   return where;
 }
@@ -29,6 +33,10 @@ export class Where {
   readonly namesRows: boolean;
   /** The restrictions that only a look at each row can check. */
   readonly filtered: readonly Restriction[];
+  /** Whether an index can meet any restriction, or gives the order. */
+  readonly hasIndex: boolean;
+  /** Whether it does, for want of a key that serves as well. */
+  readonly usesIndex: boolean;
   private readonly partitionKey: readonly (Equal | In)[];
   private readonly prefix: readonly (Equal | In)[];
   /** On the columns just after the prefix. */
@@ -37,6 +45,9 @@ export class Where {
   constructor(
     readonly table: Table,
     readonly restrictions: Restrictions,
+    readonly indexes: IndexUse,
+    /** The column of `ORDER BY … ANN OF`. */
+    readonly nearest: Column | undefined,
   ) {
     const { partition, clustering, others } = restrictions;
     this.keys = new Keys(table);
@@ -48,11 +59,26 @@ export class Where {
     this.range = following?.kind === 'range' && following.columns[0] === next ? following : undefined;
     this.restrictsClustering = clustering.length > 0;
     this.namesRows = next === undefined;
+    const unsliced = clustering.slice(this.prefix.length + (this.range ? 1 : 0));
+    const isOrdered = nearest !== undefined && indexes.on(nearest).length > 0;
+    this.hasIndex = isOrdered || [...partition, ...clustering, ...others].some((each) => indexes.supports(each));
+    this.usesIndex = this.hasIndex && (isOrdered || this.scans || unsliced.length + others.length > 0);
+    const indexed = clustering.filter((each) => this.scans && !unsliced.includes(each) && indexes.supports(each));
     this.filtered = [
       ...(this.scans ? partition : []),
-      ...clustering.slice(this.prefix.length + (this.range ? 1 : 0)),
+      ...indexed.filter(({ kind, form }) => kind === 'equal' || form === 'column'),
+      ...unsliced,
       ...others,
     ];
+  }
+
+  /** Whether a SELECT must say ALLOW FILTERING, though each of its restrictions alone is acceptable. */
+  get needsFiltering(): boolean {
+    if (!this.usesIndex) return this.scans && this.restrictsClustering;
+    const { partition, clustering, others } = this.restrictions;
+    const isFiltered = clustering.some((each) => this.filtered.includes(each));
+    const keys = [...(this.scans ? partition : []), ...(this.scans || isFiltered ? clustering : [])];
+    return !this.indexes.covers([...keys, ...others]);
   }
 
   /** Whether a key column is held to one value. */
@@ -114,7 +140,14 @@ export class Where {
     if (this.filtered.length === 0 && !scansClustering) return NO_FILTERS;
     const filters = this.filtered.flatMap((restriction) => bindFilters(restriction, execution));
     if (scansClustering) filters.push({ kind: 'clustering', spans: this.spans([new Slice()], execution) });
-    return filters;
+    return this.usesIndex ? filters.map((filter) => this.indexes.analysed(filter)) : filters;
+  }
+
+  /** What the indexes can tell of the rows that meet the filters. Rows that are named by key are simply read. */
+  lookup(filters: readonly Filter[]): Lookup | undefined {
+    if (!this.usesIndex) return undefined;
+    const probes = this.indexes.probes(filters);
+    return probes.length > 0 && (this.scans || !this.namesRows) ? { kind: 'match', probes } : undefined;
   }
 }
 

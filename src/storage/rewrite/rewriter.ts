@@ -111,9 +111,10 @@ export class Rewriter {
   private record(store: TableStore, inputs: readonly Source[], outputs: readonly SSTable[]): Promise<void> {
     const replaced = inputs.filter((input) => input instanceof SSTable).map(({ generation }) => generation);
     const flushed = inputs.filter((input) => input instanceof Memtable).map(({ lastGroup }) => lastGroup);
-    return this.manifest.updateTable(store.number, ({ flushedGroup, sstables }) => {
+    return this.manifest.updateTable(store.number, ({ flushedGroup, sstables, builtFor }) => {
       if (store.closed) throw new Cancelled();
       return {
+        builtFor,
         flushedGroup: Math.max(flushedGroup, ...flushed),
         sstables: [
           ...outputs.map(({ generation }) => generation),

@@ -6,6 +6,7 @@ import type { Node } from '../run/node.ts';
 
 /** What a cached block's objects take beside its bytes. */
 const OVERHEAD_BYTES = 512;
+const MAX_PINNED_SHARE = 0.9;
 
 interface Cached {
   readonly parent: Node;
@@ -21,6 +22,11 @@ export class BlockCache {
   private hand = 0;
 
   constructor(private readonly capacityBytes: number) {}
+
+  /** Whether what is pinned leaves too little for blocks. */
+  get isCrowded(): boolean {
+    return this.pinnedBytes > MAX_PINNED_SHARE * this.capacityBytes;
+  }
 
   add(parent: Node, slot: number, block: Node): void {
     const added = { parent, slot, sizeBytes: block.slots.buffer.byteLength + OVERHEAD_BYTES };

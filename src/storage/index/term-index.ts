@@ -1,0 +1,196 @@
+/**
+ * An index whose postings are the rows of a hidden table, which is flushed, masked and compacted like any other. It
+ * has no log of its own: a replay of the table's changes derives them again. A posting's key is
+ *
+ *     token (8), 0 (2), term, 0x01, the entry's key
+ *
+ * The token is the term's hash, or where ranges are asked for, its first bytes.
+ */
+import { Slice } from '../../base/slice.ts';
+import { Writer } from '../../base/writer.ts';
+import { Cell, FOREVER, ROW_MARKER, writeSize } from '../../rows/cell.ts';
+import type { Changes } from '../../rows/changes.ts';
+import { beginEntry, endEntry, endKey, Entry } from '../../rows/entry.ts';
+import { EVERYTHING, PARTITION_HEADER_BYTES, type Span, TOKEN_BYTES } from '../../rows/keys.ts';
+import { textOf, writeText } from '../../rows/lookup.ts';
+import { writeToken } from '../../rows/murmur3.ts';
+import type { Index } from '../../schema/indexes.ts';
+import { buildTable, type Table } from '../../schema/table.ts';
+import { BLOB } from '../../types/types.ts';
+import { Cancelled } from '../rewrite/pace.ts';
+import type { TableStore } from '../table-store.ts';
+import { type IndexParts, LocalIndex } from './local-index.ts';
+import type { Posting } from './postings.ts';
+
+const SEPARATOR = '\x01';
+/** In place of names: the lengths of the term (4) and of the row's key (4). */
+const NAMES_BYTES = 8;
+
+/** Its name and id give the folder of the index's files. */
+export function hiddenTableOf({ keyspace }: Table, { id, name }: Index): Table {
+  const columns = [{ name: 'term', type: BLOB, kind: 'partition_key' }] as const;
+  return buildTable({ id, keyspace, name: `${name.slice(0, 40)}_index`, columns });
+}
+
+/** Truncation gives a table another number, and so another index. */
+export function signatureOf(tableNumber: number, index: Index): string {
+  return `${tableNumber} ${index.id}`;
+}
+
+export class TermIndex extends LocalIndex {
+  /** What the last `scan` left unread. */
+  rest: Span | undefined = undefined;
+  private readonly out = new Writer(8 * 1024);
+  private readonly cell = new Cell();
+  private readonly change = { entry: new Entry(), deletesSpan: false };
+  private readonly suffix = new Slice();
+  private disowned = false;
+
+  constructor(
+    parts: IndexParts,
+    table: TableStore,
+    index: Index,
+    readonly store: TableStore,
+  ) {
+    super(parts, table, index);
+    this.ready = parts.manifest.state.tables[store.number]?.builtFor !== undefined;
+    this.cell.slot = ROW_MARKER;
+  }
+
+  /** Its memtables push back on writers along with the others. */
+  get isBehind(): boolean {
+    return false;
+  }
+
+  async catchUp(): Promise<void> {
+    await this.parts.sweeper.catchUp();
+    await this.parts.flusher.makeRoom();
+  }
+
+  disown(): Promise<void> {
+    this.disowned = true;
+    return this.record();
+  }
+
+  override prepare(changes: Changes, group: number): void {
+    if (!this.started) {
+      const flushedGroup = ({ number }: TableStore): number =>
+        this.parts.manifest.state.tables[number]?.flushedGroup ?? 0;
+      if (!this.ready || group <= flushedGroup(this.store)) return;
+      // The values that this change replaced are gone, and their postings cannot be told from it.
+      if (group <= flushedGroup(this.table)) this.doubt();
+    }
+    super.prepare(changes, group);
+  }
+
+  /** The postings of one term whose entries lie between two keys. */
+  spanOfTerm(term: string, from: string, to: string): Span {
+    return { from: this.cutKey(term, SEPARATOR + from), to: this.cutKey(term, SEPARATOR + to) };
+  }
+
+  spanOfTerms(from: string, to: string): Span {
+    return { from: this.cutKey(from, ''), to: this.cutKey(to, '') };
+  }
+
+  /** Up to `count` postings of a span, as far as one slice of work goes. Some may be stale. */
+  scan(span: Span, nowSeconds: number, count = Infinity): Posting[] {
+    this.store.wholeSources();
+    const scanner = this.store.sweepScanner;
+    const { row } = scanner;
+    const { key, names } = row;
+    const found: Posting[] = [];
+    scanner.work = Math.min(this.parts.tuning.sliceWork, count);
+    scanner.open(span, false, nowSeconds);
+    while (scanner.next()) {
+      const text = textOf(this.suffix.moveTo(key.view, key.start + PARTITION_HEADER_BYTES, key.end));
+      const termLength = names.view.getInt32(names.start);
+      found.push({
+        term: text.slice(0, termLength),
+        entry: text.slice(termLength + SEPARATOR.length),
+        rowKeyLength: names.view.getInt32(names.start + 4),
+        liveUntil: row.liveUntil(),
+      });
+    }
+    this.rest = scanner.rest();
+    return found;
+  }
+
+  /** Whether the table bears a posting out. If not, no later scan meets it. */
+  confirm(posting: Posting): boolean {
+    if (this.postings.of(posting.entry)?.term === posting.term) return true;
+    this.kill(posting, this.parts.flusher.appliedGroup);
+    return false;
+  }
+
+  protected post(posting: Posting, group: number): void {
+    this.write(posting, posting.liveUntil, group);
+  }
+
+  protected kill(posting: Posting, group: number): void {
+    this.write(posting, 0, group);
+  }
+
+  protected async complete(): Promise<void> {
+    await this.parts.flusher.flush(this.store);
+    await this.record();
+  }
+
+  protected async audit(): Promise<void> {
+    for (let rest: Span | undefined = EVERYTHING; rest; await this.pause()) {
+      const found = this.scan(rest, 0, this.parts.tuning.sliceWork / 8);
+      rest = this.rest;
+      for (const posting of found) this.confirm(posting);
+    }
+  }
+
+  private async record(): Promise<void> {
+    try {
+      await this.parts.manifest.updateTable(this.store.number, (record) => {
+        if (this.closed) throw new Cancelled();
+        const isWhole = !this.disowned && !this.spoiled;
+        return { ...record, builtFor: isWhole ? signatureOf(this.table.number, this.index) : undefined };
+      });
+    } catch (error) {
+      if (!(error instanceof Cancelled)) throw error;
+    }
+  }
+
+  /** Each write tells the table's state at that moment, so it is dated after all others, whatever clients chose. */
+  private write({ term, entry, rowKeyLength }: Posting, liveUntil: number, group: number): void {
+    const { out, cell, store } = this;
+    if (cell.stamp === 0) cell.stamp = Math.max(0, ...store.sources.map(({ stats }) => stats.newestStamp));
+    cell.timestamp = cell.stamp = Math.max(cell.stamp + 1, Math.floor(this.clock.nowMs()) * 1000);
+    cell.deleted = liveUntil === 0;
+    cell.expiresAt = liveUntil === FOREVER ? 0 : liveUntil;
+    const start = beginEntry(out);
+    this.writeKey(term, SEPARATOR);
+    writeText(entry, out);
+    endKey(out, start);
+    writeSize(out, NAMES_BYTES);
+    out.i32(term.length);
+    out.i32(rowKeyLength);
+    cell.encode(out, undefined);
+    endEntry(out, start);
+    const bytes = out.cut();
+    this.change.entry.load(bytes.view, bytes.start);
+    this.parts.flusher.sizeBytes += store.apply(this.change, group);
+  }
+
+  private cutKey(term: string, suffix: string): Slice {
+    this.writeKey(term, suffix);
+    return this.out.cut();
+  }
+
+  private writeKey(term: string, suffix: string): void {
+    const { out } = this;
+    const offset = out.length;
+    out.reserve(TOKEN_BYTES);
+    out.u16(0);
+    writeText(term, out);
+    const at = out.placeOf(offset);
+    const termAt = at + PARTITION_HEADER_BYTES;
+    if (!this.postings.terms.ranged) writeToken(out.view, termAt, termAt + term.length, at);
+    else for (let i = 0; i < TOKEN_BYTES; i++) out.bytes[at + i] = i < term.length ? term.charCodeAt(i) : 0;
+    writeText(suffix, out);
+  }
+}
