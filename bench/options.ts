@@ -5,13 +5,30 @@ import { Argument, Command, InvalidArgumentError } from 'commander';
 const SIZES = {
   roundSeconds: { full: 10, quick: 2, help: 'core: the length of one round of one workload' },
   warmSeconds: { full: 360, quick: 0, help: 'core: the least time for which Cassandra is warmed' },
-  rows: { full: 100_000, quick: 100_000, help: 'core: the rows in each table that is read' },
+  turns: { full: 3, quick: 1, help: 'core, cluster: our measured rounds of each workload' },
+  cassandraTurns: { full: 5, quick: 0, help: "core, cluster: the most of Cassandra's, if they do not agree sooner" },
+  rows: { full: 100_000, quick: 100_000, help: 'core, cluster: the rows in each table that is read' },
   queueSeconds: { full: 60, quick: 6, help: 'queue: the age that the queues reach' },
-  entries: { full: 1_000_000, quick: 100_000, help: 'deletes: the dead entries before the live ones' },
+  entries: {
+    full: 1_000_000,
+    quick: 100_000,
+    help: 'deletes, cluster-deletes, claims: the dead entries before the live ones',
+  },
   clients: { full: 500, quick: 500, help: 'clients: how many' },
   clientSeconds: { full: 600, quick: 5, help: 'clients: for how long' },
   gigabytes: { full: 5, quick: 0.2, help: 'footprint: the data to load' },
   serveSeconds: { full: 60, quick: 3, help: 'footprint: for how long the data is read and written' },
+  featureRoundSeconds: { full: 1, quick: 0.3, help: 'features, vectors: the length of one round of one workload' },
+  featureWarmSeconds: { full: 100, quick: 0, help: 'features: the least time for which Cassandra is warmed' },
+  featureTurns: { full: 1, quick: 0, help: "features: the most pairs of Cassandra's rounds, if they do not agree" },
+  featureEntries: { full: 10_000, quick: 1000, help: 'feature-deletes: the deleted rows at the smaller size' },
+  vectors: { full: 100_000, quick: 5000, help: 'vectors: how many' },
+  dimensions: { full: 64, quick: 64, help: 'vectors: the length of each' },
+  vectorWarmSeconds: { full: 15, quick: 0, help: 'vectors: the least time for which Cassandra is warmed' },
+  clusterRoundSeconds: { full: 5, quick: 1, help: 'cluster, claims: the length of one round of one workload' },
+  clusterWarmSeconds: { full: 180, quick: 0, help: 'cluster: the least time for which Cassandra is warmed' },
+  idleSeconds: { full: 20, quick: 4, help: 'idle: for how long the cluster is watched' },
+  repairRows: { full: 5_000_000, quick: 20_000, help: 'repair: the rows in the table' },
 };
 
 export type Options = Readonly<Record<keyof typeof SIZES, number>> & {
@@ -19,6 +36,7 @@ export type Options = Readonly<Record<keyof typeof SIZES, number>> & {
   readonly quick: boolean;
   readonly withCassandra: boolean;
   readonly only: readonly string[] | undefined;
+  readonly cassandraYaml: string;
   readonly directory: string;
   readonly nodeFlags: readonly string[];
   readonly serveFlags: readonly string[];
@@ -30,8 +48,9 @@ export function parseOptions(suiteNames: readonly string[]): Options {
     .addArgument(new Argument('[suites...]', 'the suites to run, all by default').choices(suiteNames))
     .option('--quick', 'measure Cenotaph alone, at small sizes', false)
     .option('--alone', 'measure Cenotaph alone', false)
-    .option('--only <names>', 'core, deletes: only these workloads or histories', (text) => text.split(','))
+    .option('--only <names>', 'only these workloads, histories or kinds of repair', (text) => text.split(','))
     .option('--directory <path>', 'where the servers keep their data', '.cache/bench')
+    .option('--cassandra-yaml <settings>', 'more settings for Cassandra, as in "paxos_variant: v2"', '')
     .option('--node-flags <flags>', 'flags for Node, as in --node-flags=--cpu-prof', words, [])
     .option('--serve-flags <flags>', 'flags for cenotaph serve', words, []);
   for (const [name, { full, quick, help }] of Object.entries(SIZES)) {

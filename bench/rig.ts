@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { etcdLauncher } from '../reference/etcd.ts';
 import { cassandraLauncher } from '../reference/launcher.ts';
 import { ServerProcess } from '../reference/server-process.ts';
 import type { Options } from './options.ts';
@@ -13,15 +14,34 @@ const GENERATOR_SOURCE = fileURLToPath(new URL('load', import.meta.url));
 const TMPFS = 0x01021994;
 const PORT = 19_650;
 const ADMIN_PORT = 19_651;
+const ETCD_PORT = 19_680;
+const CLUSTER_HOSTS = ['127.0.0.71', '127.0.0.72', '127.0.0.73'];
 const WARM_CASSANDRA_OCTET = 42;
 const FRESH_CASSANDRA_OCTET = 44;
+const CASSANDRA_CLUSTER_OCTETS = [61, 62, 63];
+/** Its default snitch would often have a coordinator ask other replicas for what it holds itself. */
+const CASSANDRA_CLUSTER_YAML = ['endpoint_snitch: RackInferringSnitch', 'dynamic_snitch: false'];
 
 type Use<Result> = (target: Target, startMs: number) => Promise<Result>;
 
-export class Rig {
+/** The two things to compare: a node of each database, or a cluster of each. */
+export interface Sides {
+  /** New and durable. */
+  withCenotaph<Result>(use: (target: Target) => Promise<Result>): Promise<Result>;
+  /** One Cassandra serves all suites, so that it stays warm. Between uses it is frozen, and takes no CPU time. */
+  withWarmCassandra<Result>(use: (target: Target) => Promise<Result>): Promise<Result | undefined>;
+}
+
+export class Rig implements Sides {
+  readonly clusters: Sides = {
+    withCenotaph: (use) => this.useOnce(this.newCenotaphCluster(), 'SIGTERM', use),
+    withWarmCassandra: (use) => this.useWarm(CASSANDRA_CLUSTER_OCTETS, use),
+  };
+
   private readonly root: string;
   private readonly generator: string;
-  private cassandra: ServerProcess | undefined;
+  /** By their numbers of nodes. */
+  private readonly warmCassandras = new Map<number, Target>();
 
   constructor(readonly options: Options) {
     mkdirSync(options.directory, { recursive: true });
@@ -34,53 +54,81 @@ export class Rig {
     execFileSync('go', ['build', '-buildvcs=false', '-o', this.generator], { cwd: GENERATOR_SOURCE, stdio: 'inherit' });
   }
 
-  /** A new, durable node, with its defaults but for `flags`. */
+  /** The node has its defaults but for `flags`. */
   withCenotaph<Result>(use: Use<Result>, flags: readonly string[] = []): Promise<Result> {
-    const { nodeFlags, serveFlags } = this.options;
-    const directory = this.newFolder();
-    const place = ['--data', directory, '--port', String(PORT), '--admin-port', String(ADMIN_PORT)];
-    const node = new ServerProcess({
-      host: '127.0.0.1',
-      port: PORT,
-      directory,
-      env: {},
-      serve: [process.execPath, ...nodeFlags, CENOTAPH, 'serve', ...place, ...flags, ...serveFlags],
-      nodetool: [process.execPath, CENOTAPH, 'nodetool', '-p', String(ADMIN_PORT)],
-    });
+    const target = new Target('Cenotaph', [this.newCenotaph('127.0.0.1', flags)], this.generator);
     // An orderly end lets Node write its profiles.
-    return this.useOnce('Cenotaph', node, 'SIGTERM', use);
+    return this.useOnce(target, 'SIGTERM', use);
   }
 
-  /** One Cassandra serves all suites, so that it stays warm. Between uses it is frozen, and takes no CPU time. */
-  async withWarmCassandra<Result>(use: (target: Target) => Promise<Result>): Promise<Result | undefined> {
-    if (!this.options.withCassandra) return undefined;
-    if (this.cassandra) {
-      process.kill(this.cassandra.pid, 'SIGCONT');
-    } else {
-      this.cassandra = new ServerProcess(cassandraLauncher(this.newFolder(), WARM_CASSANDRA_OCTET));
-      await this.cassandra.start();
-    }
-    const result = await use(new Target('Cassandra', [this.cassandra], this.generator));
-    process.kill(this.cassandra.pid, 'SIGSTOP');
-    return result;
+  withWarmCassandra<Result>(use: (target: Target) => Promise<Result>): Promise<Result | undefined> {
+    return this.useWarm([WARM_CASSANDRA_OCTET], use);
   }
 
   async withFreshCassandra<Result>(use: Use<Result>): Promise<Result | undefined> {
     if (!this.options.withCassandra) return undefined;
-    const node = new ServerProcess(cassandraLauncher(this.newFolder(), FRESH_CASSANDRA_OCTET));
-    return this.useOnce('Cassandra', node, 'SIGKILL', use);
+    return this.useOnce(this.newCassandra([FRESH_CASSANDRA_OCTET]), 'SIGKILL', use);
   }
 
   async close(): Promise<void> {
-    await this.cassandra?.stop('SIGKILL');
+    for (const target of this.warmCassandras.values()) await target.stop('SIGKILL');
   }
 
-  private async useOnce<Result>(name: string, node: ServerProcess, end: NodeJS.Signals, use: Use<Result>) {
+  private newCenotaph(host: string, flags: readonly string[]): ServerProcess {
+    const { nodeFlags, serveFlags } = this.options;
+    const directory = this.newFolder();
+    const place = ['--data', directory, '--host', host, '--port', String(PORT), '--admin-port', String(ADMIN_PORT)];
+    return new ServerProcess({
+      host,
+      port: PORT,
+      directory,
+      env: {},
+      serve: [process.execPath, ...nodeFlags, CENOTAPH, 'serve', ...place, ...flags, ...serveFlags],
+      nodetool: [process.execPath, CENOTAPH, 'nodetool', '-h', host, '-p', String(ADMIN_PORT)],
+    });
+  }
+
+  private newCenotaphCluster(): Target {
+    const etcd = new ServerProcess(etcdLauncher(this.newFolder(), ETCD_PORT));
+    const flags = ['--etcd', `http://${etcd.launch.host}:${ETCD_PORT}`];
+    const nodes = CLUSTER_HOSTS.map((host) => this.newCenotaph(host, flags));
+    return new Target('Cenotaph', nodes, this.generator, [etcd]);
+  }
+
+  private newCassandra(octets: readonly number[]): Target {
+    const env = {
+      // Seeds do not bootstrap, so they may all start at once.
+      SEED: octets.map((octet) => `127.0.0.${octet}`).join(','),
+      EXTRA_YAML: [...(octets.length > 1 ? CASSANDRA_CLUSTER_YAML : []), this.options.cassandraYaml].join('\n'),
+    };
+    const nodes = octets.map((octet) => new ServerProcess(cassandraLauncher(this.newFolder(), octet, env)));
+    return new Target('Cassandra', nodes, this.generator);
+  }
+
+  private async useWarm<Result>(octets: readonly number[], use: (target: Target) => Promise<Result>) {
+    if (!this.options.withCassandra) return undefined;
+    let target = this.warmCassandras.get(octets.length);
+    if (target) {
+      target.signal('SIGCONT');
+      await target.awaitPeers();
+    } else {
+      target = this.newCassandra(octets);
+      this.warmCassandras.set(octets.length, target);
+      await target.start();
+    }
     try {
-      return await use(new Target(name, [node], this.generator), await node.start());
+      return await use(target);
     } finally {
-      await node.stop(end);
-      rmSync(node.launch.directory, { recursive: true });
+      target.signal('SIGSTOP');
+    }
+  }
+
+  private async useOnce<Result>(target: Target, end: NodeJS.Signals, use: Use<Result>): Promise<Result> {
+    try {
+      return await use(target, await target.start());
+    } finally {
+      await target.stop(end);
+      for (const node of target.nodes) rmSync(node.launch.directory, { recursive: true });
     }
   }
 

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { ServerProcess } from '../reference/server-process.ts';
-import { cpuSeconds } from './usage.ts';
+import { compilerSeconds, cpuSeconds } from './usage.ts';
 
 /** bench/load/main.go reads these fields. */
 export interface Job {
@@ -11,8 +11,14 @@ export interface Job {
   readonly seconds?: number;
   readonly workers?: number;
   readonly rows?: number;
+  readonly first?: number;
   readonly valueBytes?: number;
+  readonly limit?: number;
+  readonly trace?: boolean;
 }
+
+type Task =
+  'prepare' | 'run' | 'build' | 'probe' | 'await-up' | 'await-down' | 'fill-ledger' | 'amend-ledger' | 'count-amended';
 
 export interface Measurement {
   readonly operations: number;
@@ -23,6 +29,7 @@ export interface Measurement {
   readonly timeouts: number;
   readonly errors: number;
   readonly firstError: string;
+  readonly recall?: number;
 }
 
 export const KEYSPACE = 'bench';
@@ -36,14 +43,49 @@ export class Target {
     readonly name: string,
     readonly nodes: readonly ServerProcess[],
     private readonly generator: string,
+    /** What the nodes need besides: our cluster's etcd. */
+    readonly services: readonly ServerProcess[] = [],
+    private readonly replicas = nodes.length,
   ) {}
 
-  /** Runs the load generator, which fails on a wrong answer. */
-  async load<Result>(task: 'prepare' | 'run' | 'build' | 'probe', job: Job): Promise<Result> {
-    const hosts = this.nodes.map(({ launch }) => `${launch.host}:${launch.port}`);
-    const order = JSON.stringify({ ...job, task, hosts, nodetool: this.nodes[0].launch.nodetool });
+  /** Returns the milliseconds until every node answered. */
+  async start(): Promise<number> {
+    for (const service of this.services) await service.start();
+    const startMs = Math.max(...(await Promise.all(this.nodes.map((node) => node.start()))));
+    await this.awaitPeers();
+    return startMs;
+  }
+
+  async awaitPeers(): Promise<void> {
+    if (this.replicas > 1) await this.load('await-up', { name: 'start' });
+  }
+
+  async stop(signal: NodeJS.Signals): Promise<void> {
+    await Promise.all(this.nodes.map((node) => node.stop(signal)));
+    for (const service of this.services) await service.stop(signal);
+  }
+
+  signal(signal: 'SIGSTOP' | 'SIGCONT'): void {
+    for (const node of this.nodes) if (node.running) process.kill(node.pid, signal);
+  }
+
+  /** The same cluster, seen through some of its nodes. */
+  only(...indexes: number[]): Target {
+    const nodes = indexes.map((index) => this.nodes[index]);
+    return new Target(this.name, nodes, this.generator, this.services, this.replicas);
+  }
+
+  /** Runs the load generator, which fails on a wrong answer. Once it has connected, it waits for `atStart`. */
+  async load<Result>(task: Task, job: Job, atStart?: () => unknown): Promise<Result> {
+    const { nodes, replicas } = this;
+    const hosts = nodes.map(({ launch }) => `${launch.host}:${launch.port}`);
+    const order = JSON.stringify({ ...job, task, hosts, replicas, nodetool: nodes[0].launch.nodetool });
+    const ended = promisify(execFile)(this.generator, [order]);
+    const { stdin, stdout } = ended.child;
+    if (atStart) stdout?.once('data', () => void Promise.resolve(atStart()).finally(() => stdin?.end()));
+    else stdin?.end();
     try {
-      return JSON.parse((await promisify(execFile)(this.generator, [order])).stdout) as Result;
+      return JSON.parse((await ended).stdout) as Result;
     } catch (error) {
       const said = this.nodes.map((node) => node.lastOutput).join('\n');
       const { stderr = String(error) } = error as { stderr?: string };
@@ -51,26 +93,35 @@ export class Target {
     }
   }
 
-  /** Creates and fills a workload's tables, and leaves no work owing. */
-  async prepare(job: Job): Promise<void> {
-    await this.load('prepare', job);
+  /** Creates and fills the workloads' tables, leaves no work owing, and returns the CPU time of it all. */
+  async prepare(...jobs: readonly Job[]): Promise<number> {
+    const before = this.cpuSeconds();
+    for (const job of jobs) await this.load('prepare', job);
     await this.settle();
+    return this.cpuSeconds() - before;
   }
 
   async run(job: Job): Promise<Measurement> {
-    const before = this.cpuSeconds();
-    const result = await this.load<Omit<Measurement, 'cpuSeconds'>>('run', job);
+    let before = 0;
+    const result = await this.load<Omit<Measurement, 'cpuSeconds'>>('run', job, () => (before = this.cpuSeconds()));
     if (result.firstError) console.error(`${this.name}, ${job.name}: ${result.firstError}`);
     return { ...result, cpuSeconds: this.cpuSeconds() - before };
   }
 
-  async flush(): Promise<void> {
-    await Promise.all(this.nodes.map((node) => node.nodetool('flush', KEYSPACE)));
+  async nodetool(...args: string[]): Promise<void> {
+    await Promise.all(this.nodes.map((node) => node.nodetool(...args)));
+  }
+
+  flush(): Promise<void> {
+    return this.nodetool('flush', KEYSPACE);
   }
 
   /** Flushes, waits for the compactions that follow, and returns the CPU time of both. */
   async settle(): Promise<number> {
     const before = this.cpuSeconds();
+    // Our cluster repairs by itself, so its writes owe that too. Any repair ends with the round that the timer would
+    // start, and one of an empty table adds nothing to it.
+    if (this.services.length > 0) await this.nodes[0].nodetool('repair', KEYSPACE, 'empty');
     await this.flush();
     for (let waitedMs = 0; waitedMs < MAX_SETTLE_MS; waitedMs += IDLE_WINDOW_MS) {
       const windowStart = this.cpuSeconds();
@@ -82,11 +133,11 @@ export class Target {
   }
 
   private cpuSeconds(): number {
-    return this.nodes.reduce((sum, node) => sum + cpuSeconds(node.pid), 0);
+    return [...this.nodes, ...this.services].reduce((sum, { pid }) => sum + cpuSeconds(pid) - compilerSeconds(pid), 0);
   }
 }
 
-/** Several runs as one. Percentiles do not add up, so it keeps the worst. */
+/** Several runs as one. Of percentiles and recall, which do not add up, it keeps the worst. */
 export function total(runs: readonly Measurement[]): Measurement {
   return runs.reduce((a, b) => ({
     operations: a.operations + b.operations,
@@ -97,6 +148,7 @@ export function total(runs: readonly Measurement[]): Measurement {
     timeouts: a.timeouts + b.timeouts,
     errors: a.errors + b.errors,
     firstError: a.firstError || b.firstError,
+    recall: a.recall && b.recall && Math.min(a.recall, b.recall),
   }));
 }
 

@@ -12,6 +12,8 @@ export interface Launch {
   readonly env: Readonly<Record<string, string>>;
   readonly serve: readonly string[];
   readonly nodetool: readonly string[];
+  /** For a server that does not speak CQL. */
+  readonly isReady?: () => Promise<boolean>;
 }
 
 /** The launcher's first run downloads Cassandra. */
@@ -41,15 +43,16 @@ export class ServerProcess {
 
   /** Returns the milliseconds from the launch to the first answer to a query. */
   async start(): Promise<number> {
-    const { host, port, env, serve } = this.launch;
-    if (await answersQuery(host, port)) throw new Error(`Another server already listens on ${host}:${port}`);
+    const { host, port, env, serve, isReady = () => answersQuery(host, port) } = this.launch;
+    if (await isReady()) throw new Error(`Another server already listens on ${host}:${port}`);
     const launchedMs = performance.now();
     this.child = spawn(serve[0], serve.slice(1), { env: { ...process.env, ...env } });
+    this.child.on('error', (error) => (this.output += error.message));
     process.prependOnceListener('exit', this.kill);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on('data', (text) => (this.output = (this.output + String(text)).slice(-KEPT_OUTPUT_CHARACTERS)));
     }
-    while (!(await answersQuery(host, port))) {
+    while (!(await isReady())) {
       const waitedMs = performance.now() - launchedMs;
       if (!this.running || waitedMs > START_TIMEOUT_MS) throw new Error(`The server did not start:\n${this.output}`);
       // Polling slows with the wait, so that it takes little from a slow start.
@@ -61,6 +64,8 @@ export class ServerProcess {
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
     if (this.child && this.running) {
       this.child.kill(signal);
+      // A frozen process would never see the signal.
+      this.child.kill('SIGCONT');
       await once(this.child, 'exit');
     }
     process.off('exit', this.kill);

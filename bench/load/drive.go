@@ -19,6 +19,7 @@ type measurement struct {
 	Timeouts   int     `json:"timeouts"`
 	Errors     int     `json:"errors"`
 	FirstError string  `json:"firstError"`
+	Recall     float64 `json:"recall,omitempty"`
 }
 
 // An operation returns the server's error, which is counted. It calls fail on a wrong answer.
@@ -33,6 +34,7 @@ func drive(j job, newWorker func(worker int) operation) measurement {
 	var lock sync.Mutex
 	var workers sync.WaitGroup
 	micros := hdrhistogram.New(1, time.Hour.Microseconds(), 3)
+	announceStart()
 	start := time.Now()
 	for _, operate := range operations {
 		workers.Go(func() {
@@ -61,11 +63,15 @@ func (m *measurement) count(err error) {
 	if m.FirstError == "" {
 		m.FirstError = err.Error()
 	}
-	var read *gocql.RequestErrReadTimeout
-	var write *gocql.RequestErrWriteTimeout
-	if errors.Is(err, gocql.ErrTimeoutNoResponse) || errors.As(err, &read) || errors.As(err, &write) {
+	if isTimeout(err) {
 		m.Timeouts++
 	} else {
 		m.Errors++
 	}
+}
+
+func isTimeout(err error) bool {
+	var read *gocql.RequestErrReadTimeout
+	var write *gocql.RequestErrWriteTimeout
+	return errors.Is(err, gocql.ErrTimeoutNoResponse) || errors.As(err, &read) || errors.As(err, &write)
 }

@@ -18,6 +18,7 @@ const (
 	cleanTable = "bench.clean"
 	insertRow  = "INSERT INTO %s (pk, ck, v) VALUES (0, ?, 0)"
 	deleteRow  = "DELETE FROM %s WHERE pk = 0 AND ck = ?"
+	deleteKey  = "DELETE FROM %s WHERE pk = ?"
 	batchSize  = 100
 )
 
@@ -48,8 +49,16 @@ var histories = map[string]history{
 	"dead-partitions": {
 		partitionsLayout,
 		flushed("INSERT INTO %s (pk, v) VALUES (?, 0)"),
-		each("DELETE FROM %s WHERE pk = ?"),
+		each(deleteKey),
 	},
+	"index":     deletedGroup(legacyIndex, findInTable),
+	"sai":       deletedGroup(attachedIndex, findInTable),
+	"view":      deletedGroup(view, findInView),
+	"full-scan": deletedGroup("", findInTable+" ALLOW FILTERING"),
+}
+
+func deletedGroup(derived, statement string) history {
+	return history{groupLayout(derived, statement), flushed("INSERT INTO %s (pk, g, v) VALUES (?, 0, 0)"), each(deleteKey)}
 }
 
 type builder struct {
@@ -64,7 +73,10 @@ func buildAndProbe(j job, h history) []comparison {
 	b := &builder{job: j, layout: h.layout(j.Rows), session: connect(j, throughput)}
 	tables := []string{deadTable, cleanTable}
 	for _, table := range tables {
+		must(b.session.Query("DROP MATERIALIZED VIEW IF EXISTS " + table + "_by_g").Exec())
+		must(b.session.Query("DROP TABLE IF EXISTS " + table).Exec())
 		createTable(b.session, table, b.columns)
+		derive(b.session, table, b.derived)
 	}
 	probe := newProbe(j, b.layout)
 	h.before(b)
@@ -72,6 +84,7 @@ func buildAndProbe(j job, h history) []comparison {
 		fill(b.session, fmt.Sprintf(b.insertLive, table), len(b.live), batchSize, func(i int) []any { return b.live[i] })
 	}
 	probe.warm()
+	announceStart()
 	h.kill(b)
 	defer b.background.Wait()
 	return probe.measure()

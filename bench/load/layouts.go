@@ -18,6 +18,7 @@ const liveCount = 10
 // In statements, %s stands for the table.
 type layout struct {
 	columns    string
+	derived    string // creates an index or a view
 	insertLive string
 	live       [][]any
 	deadKey    func(i int) any
@@ -86,6 +87,22 @@ func partitionsLayout(dead int) layout {
 		live:       live,
 		deadKey:    func(i int) any { return ring[i].key },
 		reads:      []read{{"forward", statement, []any{math.MinInt64}, []any{math.MaxInt64}, scanInts, countFrom(0, 1)}},
+	}
+}
+
+// groupLayout gives dead and live partitions the same value of `g`, by which the read asks for them.
+func groupLayout(derived, statement string) func(int) layout {
+	live := countFrom(-liveCount, 1)
+	scanSorted := func(rows *gocql.Iter) []int { return slices.Sorted(slices.Values(scanInts(rows))) }
+	return func(int) layout {
+		return layout{
+			columns:    groupedColumns,
+			derived:    derived,
+			insertLive: "INSERT INTO %s (pk, g, v) VALUES (?, 0, ?)",
+			live:       keysAndValues(live),
+			deadKey:    func(i int) any { return i },
+			reads:      []read{{"forward", statement, []any{0}, []any{1}, scanSorted, live}},
+		}
 	}
 }
 

@@ -1,10 +1,11 @@
 // Command load does one job against a CQL server, checks every answer, and prints what it measured as JSON.
-// Its only argument is the job, as JSON. bench/load.ts is its caller.
+// Its only argument is the job, as JSON. bench/target.ts is its caller.
 package main
 
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
 	"time"
@@ -13,14 +14,18 @@ import (
 )
 
 type job struct {
-	Task       string // prepare or run a workload; build or probe a history
+	Task       string // see perform
 	Name       string
 	Hosts      []string
+	Replicas   int
 	Nodetool   []string
 	Seconds    float64
 	Workers    int
 	Rows       int
+	First      int // the first row to write, where earlier jobs wrote some
 	ValueBytes int
+	Limit      int
+	Trace      bool
 }
 
 func (j job) duration() time.Duration {
@@ -34,13 +39,16 @@ type workload struct {
 }
 
 var workloads = map[string]workload{
-	"insert":    {createValues, runInserts},
-	"read":      {fillValues, readsAndWrites(0)},
-	"mix":       {fillValues, readsAndWrites(0.5)},
-	"slice-30":  {fillSeries, slicesOf(30)},
-	"slice-300": {fillSeries, slicesOf(300)},
-	"queue":     {fillQueues, runQueues},
-	"clients":   {createAccounts, runClients},
+	"insert":      {createValues, runInserts},
+	"read":        {fillValues, readsAndWrites(0)},
+	"mix":         {fillValues, readsAndWrites(0.5)},
+	"slice-30":    {fillSeries, slicesOf(30)},
+	"slice-300":   {fillSeries, slicesOf(300)},
+	"queue":       {fillQueues, runQueues},
+	"conditional": {createValues, runConditionalWrites},
+	"claims":      {ageJobs, runClaims},
+	"vector":      {fillVectors, runVectorSearches},
+	"clients":     {createAccounts, runClients},
 }
 
 func main() {
@@ -48,6 +56,9 @@ func main() {
 	debug.SetGCPercent(400)
 	if len(os.Args) != 2 {
 		fail("usage: load JOB")
+	}
+	for name, f := range features {
+		workloads[name] = workload{f.prepare, f.run}
 	}
 	var j job
 	must(json.Unmarshal([]byte(os.Args[1]), &j))
@@ -67,9 +78,31 @@ func perform(j job) any {
 		return buildAndProbe(j, named(histories, j.Name))
 	case "probe":
 		return newProbe(j, named(histories, j.Name).layout(j.Rows)).measure()
+	case "await-up":
+		awaitReplicasUp(j)
+		return nil
+	case "await-down":
+		awaitReplicaDown(j)
+		return nil
+	case "fill-ledger":
+		createKeyspace(j)
+		fillLedger(j)
+		return nil
+	case "amend-ledger":
+		amendLedger(j)
+		return nil
+	case "count-amended":
+		return countAmended(j)
 	}
 	fail("unknown task %q", j.Task)
 	return nil
+}
+
+// announceStart lets the caller act between the preparations and the work: it answers by closing standard input.
+func announceStart() {
+	fmt.Println()
+	_, err := io.Copy(io.Discard, os.Stdin)
+	must(err)
 }
 
 func named[T any](all map[string]T, name string) T {

@@ -30,20 +30,21 @@ type comparison struct {
 	Direction  string `json:"direction"`
 	Dead       timing `json:"dead"`
 	Clean      timing `json:"clean"`
-	TracedDead int    `json:"tracedDead"`
+	TracedDead *int   `json:"tracedDead,omitempty"`
 }
 
 type probe struct {
 	session  *gocql.Session
 	reads    []read
 	duration time.Duration
+	traced   bool
 }
 
 func newProbe(j job, l layout) probe {
-	p := probe{connect(j, latency), l.reads, j.duration()}
+	p := probe{connect(j, latency), l.reads, j.duration(), j.Trace}
 	for _, r := range p.reads {
 		for _, table := range []string{deadTable, cleanTable} {
-			must(p.session.Query(fmt.Sprintf(r.statement, table), r.nowhere...).Exec())
+			eventually(p.session.Query(fmt.Sprintf(r.statement, table), r.nowhere...).Exec)
 		}
 	}
 	return p
@@ -79,7 +80,10 @@ func (p probe) measure() []comparison {
 	}
 	results := make([]comparison, len(p.reads))
 	for i, r := range p.reads {
-		results[i] = comparison{r.direction, summarize(dead[i]), summarize(clean[i]), p.traceDead(r)}
+		results[i] = comparison{r.direction, summarize(dead[i]), summarize(clean[i]), nil}
+		if p.traced {
+			results[i].TracedDead = new(p.traceDead(r))
+		}
 	}
 	return results
 }

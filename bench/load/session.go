@@ -10,7 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const batchesInFlight = 16
+const (
+	batchesInFlight = 16
+	batchAttempts   = 10
+	patience        = time.Minute
+)
 
 func connect(j job, tune func(*gocql.ClusterConfig)) *gocql.Session {
 	config := gocql.NewCluster(j.Hosts...)
@@ -18,6 +22,10 @@ func connect(j job, tune func(*gocql.ClusterConfig)) *gocql.Session {
 	config.Consistency = gocql.Quorum
 	config.Timeout = time.Minute
 	config.ConnectTimeout = time.Minute
+	if j.Replicas > 1 {
+		config.HostFilter = gocql.WhiteListHostFilter(j.Hosts...)
+		config.PoolConfig.HostSelectionPolicy = gocql.TokenAwareHostPolicy(gocql.RoundRobinHostPolicy())
+	}
 	tune(config)
 	session, err := config.CreateSession()
 	must(err)
@@ -36,25 +44,44 @@ func latency(config *gocql.ClusterConfig) {
 func createKeyspace(j job) {
 	session := connect(j, latency)
 	defer session.Close()
-	replication := fmt.Sprintf("{'class': 'SimpleStrategy', 'replication_factor': %d}", min(len(j.Hosts), 3))
+	replication := fmt.Sprintf("{'class': 'SimpleStrategy', 'replication_factor': %d}", j.Replicas)
 	must(session.Query("CREATE KEYSPACE IF NOT EXISTS bench WITH replication = " + replication).Exec())
 }
 
 func createTable(session *gocql.Session, table, columns string) {
-	must(session.Query(fmt.Sprintf("CREATE TABLE %s (%s)", table, columns)).Exec())
+	must(session.Query(fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s)", table, columns)).Exec())
+}
+
+// eventually waits for what a server does in the background, such as noticing a peer or building an index.
+func eventually(attempt func() error) {
+	start := time.Now()
+	for err := attempt(); err != nil; err = attempt() {
+		if time.Since(start) > patience {
+			fail("after %v: %v", patience, err)
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
 }
 
 // fill runs the statement with values(0) to values(count - 1), in unlogged batches.
 func fill(session *gocql.Session, statement string, count, batchSize int, values func(int) []any) {
+	fillBy(batchesInFlight, session, statement, count, batchSize, values)
+}
+
+func fillBy(inFlight int, session *gocql.Session, statement string, count, batchSize int, values func(int) []any) {
 	var group errgroup.Group
-	group.SetLimit(batchesInFlight)
+	group.SetLimit(inFlight)
 	for first := 0; first < count; first += batchSize {
 		group.Go(func() error {
 			batch := session.NewBatch(gocql.UnloggedBatch)
 			for i := first; i < min(first+batchSize, count); i++ {
 				batch.Query(statement, values(i)...)
 			}
-			return session.ExecuteBatch(batch)
+			err := session.ExecuteBatch(batch)
+			for attempt := 1; attempt < batchAttempts && isTimeout(err); attempt++ {
+				err = session.ExecuteBatch(batch)
+			}
+			return err
 		})
 	}
 	must(group.Wait())

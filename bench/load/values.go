@@ -1,4 +1,4 @@
-// Workloads on a table of one value per partition: inserts, point reads, and a mix of reads and overwrites.
+// Workloads on a table of one value per partition: inserts, point reads, overwrites, and conditional writes.
 
 package main
 
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gocql/gocql"
 )
@@ -127,4 +128,40 @@ func readsAndWrites(writeShare float64) func(job) measurement {
 			}
 		})
 	}
+}
+
+// runConditionalWrites creates a row if it does not exist and then swaps its value, on keys that nobody contends for.
+// Afterwards one of the rows must refuse a write that expects another value.
+func runConditionalWrites(j job) measurement {
+	table := newValueTable(connect(j, throughput), j)
+	swap := fmt.Sprintf("UPDATE bench.values_%s SET value = ? WHERE id = ? IF value = ?", j.Name)
+	expect := func(wanted bool, statement string, values ...any) error {
+		applied, err := table.session.Query(statement, values...).MapScanCAS(map[string]any{})
+		if err == nil && applied != wanted {
+			fail("%s: applied is %v", statement, applied)
+		}
+		return err
+	}
+	swapped := make([]int64, j.Workers)
+	result := drive(j, func(worker int) operation {
+		var created int64
+		return func() (err error) {
+			id := created
+			created = 0
+			if id == 0 {
+				id = rand.Int64()
+				if err = expect(true, table.insert+" IF NOT EXISTS", id, table.value(id, 1)); err == nil {
+					created = id
+				}
+			} else if err = expect(true, swap, table.value(id, 2), id, table.value(id, 1)); err == nil {
+				swapped[worker] = id
+			}
+			return err
+		}
+	})
+	if id := slices.Max(swapped); id != 0 {
+		must(expect(false, swap, table.value(id, 3), id, table.value(id, 1)))
+		must(table.check(id, 2))
+	}
+	return result
 }

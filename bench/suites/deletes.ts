@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { chosen } from '../options.ts';
 import { format, printTable, progress, ratio, type Row } from '../report.ts';
-import type { Rig } from '../rig.ts';
+import type { Rig, Sides } from '../rig.ts';
 import { KEYSPACE, type Job, type Target } from '../target.ts';
 
 interface Timing {
@@ -16,7 +16,7 @@ interface Comparison {
   readonly direction: string;
   readonly dead: Timing;
   readonly clean: Timing;
-  readonly tracedDead: number;
+  readonly tracedDead?: number;
 }
 
 /** bench/load/histories.go has a history of each name. The values are flags for our server. */
@@ -34,23 +34,69 @@ const HISTORIES: Record<string, readonly string[]> = {
   'dead-partitions': [],
 };
 
+const FEATURE_HISTORIES = ['index', 'sai', 'view', 'full-scan'];
+
 const PROBE_SECONDS = 1;
 
 /** Cassandra aborts a read that passes 100,000 tombstones. */
-const CASSANDRA_MAX_ENTRIES = 90_000;
+export const CASSANDRA_MAX_ENTRIES = 90_000;
 
 export async function deletes(rig: Rig): Promise<void> {
   const { entries } = rig.options;
   const rows: Row[] = [];
   for (const name of chosen(Object.keys(HISTORIES), rig.options)) {
-    const job = { name, rows: entries, seconds: PROBE_SECONDS };
+    const job = { name, rows: entries, seconds: PROBE_SECONDS, trace: true };
     rows.push(...(await rig.withCenotaph((target) => probeEveryState(target, job), HISTORIES[name])));
   }
   printTable(`Deletes: LIMIT 10 behind ${format(entries)} dead entries`, rows);
 
-  const job = { name: 'deleted-rows', rows: Math.min(entries, CASSANDRA_MAX_ENTRIES), seconds: 5 * PROBE_SECONDS };
-  const theirs = await rig.withWarmCassandra((target) => probeWrittenAndFlushed(target, job));
-  if (theirs) printTable(`Deletes: Cassandra behind ${format(job.rows)} dead entries`, theirs);
+  await probeCassandra(rig, entries, 'Deletes');
+}
+
+/** The replica that is down misses every deletion, so none of them can settle. */
+export async function clusterDeletes({ clusters, options }: Rig): Promise<void> {
+  const job = { name: 'deleted-rows', rows: options.entries, seconds: PROBE_SECONDS };
+  const allUp = await clusters.withCenotaph(async (target) => {
+    const written = await probeWrittenAndFlushed(target, job);
+    await target.nodes[2].stop('SIGKILL');
+    return [...written, ...(await probe(target.only(0, 1), 'probe', job, 'then a replica down'))];
+  });
+  const oneDown = await clusters.withCenotaph(async (target) => {
+    const [others, last] = [target.only(0, 1), target.nodes[2]];
+    const written = await probe(others, 'build', job, 'written with a replica down', () => last.stop('SIGKILL'));
+    await last.start();
+    await target.awaitPeers();
+    return [...written, ...(await probe(target, 'probe', job, 'then that replica back'))];
+  });
+  printTable(`Cluster deletes: QUORUM LIMIT 10 behind ${format(job.rows)} dead entries`, [...allUp, ...oneDown]);
+  await probeCassandra(clusters, job.rows, 'Cluster deletes');
+}
+
+export async function featureDeletes(rig: Rig): Promise<void> {
+  const { featureEntries } = rig.options;
+  const probeEach = (sizes: readonly number[]) => async (target: Target) => {
+    const rows: Row[] = [];
+    for (const name of chosen(FEATURE_HISTORIES, rig.options)) {
+      for (const size of sizes) {
+        const probed = await probeWrittenAndFlushed(target, { name, rows: size, seconds: PROBE_SECONDS / 2 });
+        rows.push(
+          ...probed.map((row) => ({ History: name, Dead: size, ...row, Read: undefined, SSTables: undefined })),
+        );
+      }
+    }
+    printTable(`Feature deletes: ${target.name} reads ten live rows among deleted ones`, rows);
+  };
+  await rig.withCenotaph(probeEach([featureEntries, 10 * featureEntries]));
+  await rig.withWarmCassandra(probeEach([Math.min(featureEntries, CASSANDRA_MAX_ENTRIES)]));
+}
+
+async function probeCassandra(sides: Sides, entries: number, title: string): Promise<void> {
+  const rows = Math.min(entries, CASSANDRA_MAX_ENTRIES);
+  const theirs = await sides.withWarmCassandra((target) => {
+    const trace = target.nodes.length === 1;
+    return probeWrittenAndFlushed(target, { name: 'deleted-rows', rows, seconds: 5 * PROBE_SECONDS, trace });
+  });
+  if (theirs) printTable(`${title}: Cassandra behind ${format(rows)} dead entries`, theirs);
 }
 
 async function probeWrittenAndFlushed(target: Target, job: Job): Promise<Row[]> {
@@ -68,8 +114,14 @@ async function probeEveryState(target: Target, job: Job): Promise<Row[]> {
   return [...before, ...(await probe(target, 'probe', job, 'restarted'))];
 }
 
-async function probe(target: Target, task: 'build' | 'probe', job: Job, state: string): Promise<Row[]> {
-  const comparisons = await target.load<Comparison[]>(task, job);
+async function probe(
+  target: Target,
+  task: 'build' | 'probe',
+  job: Job,
+  state: string,
+  beforeDeletes?: () => Promise<void>,
+): Promise<Row[]> {
+  const comparisons = await target.load<Comparison[]>(task, job, beforeDeletes);
   const ratios = comparisons.map(({ dead, clean }) => ratio(dead.medianMs, clean.medianMs));
   progress(`${target.name}, ${job.name}, ${state}: ${ratios.join(', ')}`);
   return comparisons.map(({ direction, dead, clean, tracedDead }, i) => ({

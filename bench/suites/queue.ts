@@ -1,5 +1,5 @@
 /** Queues (push, `LIMIT 1`, delete) as they age. Nothing flushes them meanwhile but the server itself. */
-import { format, printTable, progress, ratio } from '../report.ts';
+import { format, printTable, progress, ratio, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
 import { failures, perCpuSecond, perSecond, total, type Job, type Measurement, type Target } from '../target.ts';
 
@@ -12,15 +12,21 @@ export async function queue(rig: Rig): Promise<void> {
   const theirs = await rig.withWarmCassandra((target) => age(target, job));
   const rows = ours.map((run, i) => ({
     Age: i < INTERVALS ? `to ${format((i + 1) * job.seconds)} s` : 'all, with owed work',
-    'Jobs per CPU-second': perCpuSecond(run),
-    Cassandra: theirs && perCpuSecond(theirs[i]),
-    Ratio: ratio(perCpuSecond(run), theirs && perCpuSecond(theirs[i])),
-    'Jobs per second': perSecond(run),
-    'Cassandra per second': theirs && perSecond(theirs[i]),
-    Failed: failures(run),
-    'Cassandra failed': theirs && failures(theirs[i]),
+    ...jobRates(run, theirs?.[i]),
   }));
   printTable(`Queue: ${QUEUES} queues, one client each`, rows);
+}
+
+export function jobRates(ours: Measurement, theirs: Measurement | undefined): Row {
+  return {
+    'Jobs per CPU-second': perCpuSecond(ours),
+    Cassandra: theirs && perCpuSecond(theirs),
+    Ratio: ratio(perCpuSecond(ours), theirs && perCpuSecond(theirs)),
+    'Jobs per second': perSecond(ours),
+    'Cassandra per second': theirs && perSecond(theirs),
+    Failed: failures(ours),
+    'Cassandra failed': theirs && failures(theirs),
+  };
 }
 
 /** Returns each interval, and then their total. */
