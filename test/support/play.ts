@@ -31,6 +31,10 @@ const ERROR_NAMES: Readonly<Record<number, string>> = {
   0x2400: 'AlreadyExists',
 };
 
+export function errorName(code: number): string {
+  return ERROR_NAMES[code] ?? `0x${code.toString(16)}`;
+}
+
 /** Every name has the same length, so that positions in syntax errors do not vary. */
 export function freshKeyspaceName(): string {
   return `script_${randomBytes(5).toString('hex')}`;
@@ -108,7 +112,7 @@ class Player {
 
   /** An expected error stands if its name is right and the message contains its wording. */
   private describeError(error: errors.ResponseError, expected: readonly string[]): string[] {
-    const label = `error ${ERROR_NAMES[error.code] ?? `0x${error.code.toString(16)}`}`;
+    const label = `error ${errorName(error.code)}`;
     const whole = this.lines(`${label}: ${error.message}`);
     const [, expectedLabel, wording] = /^(error \w+)(?:: (.*))?$/s.exec(expected.join('\n')) ?? [];
     if (expectedLabel === label && wording && whole.join('\n').includes(wording, label.length)) return [...expected];

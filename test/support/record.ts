@@ -1,10 +1,7 @@
 /** `npm run record -- FILES` rewrites the answers in scripts with those of real Cassandra. */
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFile, writeFile } from 'node:fs/promises';
 import { setTimeout } from 'node:timers/promises';
-import { cassandraLauncher } from '../../reference/launcher.ts';
-import { ServerProcess } from '../../reference/server-process.ts';
+import { withCassandra } from './cassandra.ts';
 import { freshKeyspaceName, play, type Target } from './play.ts';
 import { parseScript, printCase, type Case } from './script.ts';
 import { WireSession } from './wire-session.ts';
@@ -42,25 +39,10 @@ async function recordFiles(address: string, files: readonly string[]): Promise<v
   }
 }
 
-async function recordOnOwnCassandra(files: readonly string[]): Promise<void> {
-  const directory = await mkdtemp(join(tmpdir(), 'cassandra-'));
-  // Only in this mode may a TTL end after 2038.
-  const launch = cassandraLauncher(directory, 43, { EXTRA_YAML: 'storage_compatibility_mode: NONE' });
-  const server = new ServerProcess(launch);
-  try {
-    await server.start();
-    await recordFiles(`${launch.host}:${launch.port}`, files);
-  } finally {
-    await server.stop('SIGKILL');
-    await rm(directory, { recursive: true });
-  }
-}
-
 const files = process.argv.slice(2);
-const address = process.env.CASSANDRA;
 if (files.length === 0) {
   console.error('Usage: [CASSANDRA=host:port] npm run record -- FILES');
   process.exitCode = 2;
 } else {
-  await (address ? recordFiles(address, files) : recordOnOwnCassandra(files));
+  await withCassandra((address) => recordFiles(address, files));
 }

@@ -72,7 +72,8 @@ function partial(call: Call, inner: boolean): ScalarFunction {
       const masked = units
         .map((unit, i) => ((i >= head && i < units.length - tail) === inner ? padding : unit))
         .join('');
-      return (returns === ASCII ? ASCII : TEXT).parse(masked);
+      // Half of a masked surrogate pair is written as Java writes it.
+      return (returns === ASCII ? ASCII : TEXT).parse(masked.replace(/\p{Surrogate}/gu, '?'));
     },
   };
 }

@@ -2,7 +2,7 @@
 import { ClientError, FunctionFailureError, messageOf } from '../../base/errors.ts';
 import type { ArithmeticOperator } from '../../cql/ast.ts';
 import type { Decimal } from '../../types/big-numbers.ts';
-import type { NativeType } from '../../types/data-type.ts';
+import type { DataType, NativeType } from '../../types/data-type.ts';
 import {
   ASCII,
   BIGINT,
@@ -118,6 +118,11 @@ function overloads(operator: ArithmeticOperator): ScalarFunction[] {
     }
   }
   return all;
+}
+
+/** The `+` of two numbers or two strings of this type, if it is either. */
+export function additionOf(type: DataType): ScalarFunction | undefined {
+  return overloads('+').find(({ parameters }) => parameters.every((parameter) => parameter === type));
 }
 
 function negation(type: NativeType): ScalarFunction {

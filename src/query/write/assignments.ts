@@ -6,10 +6,11 @@ import type { CollectionType, MapType, UserType } from '../../types/data-type.ts
 import { INT, isCollection, setOf } from '../../types/types.ts';
 import { type ColumnSpec, UNSET } from '../api.ts';
 import { columnOf, type PlanContext, specOf } from '../context.ts';
+import { additionOf } from '../functions/operators.ts';
 import { constantTerm, type PlannedTerm } from '../terms/expression.ts';
 import { fieldSpec, keySpec, partSpec, valueSpec } from '../terms/receivers.ts';
 import { planTerm, termText } from '../terms/term.ts';
-import { changeElement, deleteColumn, fieldPath, putElements, removeElements, setColumn } from './cells.ts';
+import { addToCell, changeElement, deleteColumn, fieldPath, putElements, removeElements, setColumn } from './cells.ts';
 import { changeAtIndex, extendList, removeFromList } from './lists.ts';
 import type { Change, CounterOperation, Operation } from './operation.ts';
 
@@ -20,11 +21,15 @@ export class OperationPlanner {
     private readonly context: PlanContext,
   ) {}
 
-  assignment(assignment: Assignment): Operation {
+  /** Only a conditional write, which reads under Paxos, may add to a number or string. */
+  assignment(assignment: Assignment, isConditional = false): Operation {
     const { target, operation } = assignment;
     const column = this.assigned(target);
-    const readsList = column.type.kind === 'list' && (target.kind === 'element' || operation === 'subtract');
-    return { column, readsList, change: this.assign(column, assignment) };
+    if (isConditional && operation === 'add' && (column.type.kind === 'native' || column.type.kind === 'vector')) {
+      return { column, readsCells: true, change: this.addition(column, assignment) };
+    }
+    const readsCells = column.type.kind === 'list' && (target.kind === 'element' || operation === 'subtract');
+    return { column, readsCells, change: this.assign(column, assignment) };
   }
 
   increment(assignment: Assignment): CounterOperation {
@@ -65,8 +70,8 @@ export class OperationPlanner {
         `Invalid identifier ${column.name} for deletion (should not be a PRIMARY KEY part)`,
       );
     }
-    const readsList = column.type.kind === 'list' && target.kind === 'element';
-    return { column, readsList, change: this.remove(column, target) };
+    const readsCells = column.type.kind === 'list' && target.kind === 'element';
+    return { column, readsCells, change: this.remove(column, target) };
   }
 
   private assigned(target: Target): Column {
@@ -115,6 +120,15 @@ export class OperationPlanner {
     }
     const operand = type.kind === 'set' ? this.term(value, whole) : this.mapOperand(whole, type, assignment);
     return operation === 'add' ? putElements(column, operand, coordinator, false) : removeElements(column, operand);
+  }
+
+  private addition(column: Column, assignment: Assignment): Change {
+    const whole = specOf(this.table, column);
+    const plus = additionOf(column.type);
+    if (plus) return addToCell(column, this.term(assignment.value, whole), plus, this.context);
+    throw new InvalidRequestError(
+      `Invalid operation (${this.text(assignment, whole)}) for non-numeric and non-text type ${column.name}`,
+    );
   }
 
   private remove(column: Column, target: Target): Change {
@@ -171,7 +185,8 @@ export class OperationPlanner {
     const text = termText(value, whole, this.context);
     if (target.kind === 'element') return `${name}[${termText(target.key, whole, this.context)}] = ${text}`;
     if (target.kind === 'field') return `${name}.${target.field} = ${text}`;
-    if (operation === 'prepend') return `${name} = ${text} + ${name}`;
+    // The sign is wrong in Cassandra's message too.
+    if (operation === 'prepend') return `${name} = ${text} - ${name}`;
     return `${name} = ${name} ${operation === 'add' ? '+' : '-'} ${text}`;
   }
 }

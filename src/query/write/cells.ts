@@ -1,4 +1,4 @@
-/** Changes that need no read: to whole columns, and to the elements of sets, maps and user types. */
+/** Changes to whole columns, and to the elements of sets, maps and user types. */
 import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Column } from '../../schema/table.ts';
 import type { DataType, Element } from '../../types/data-type.ts';
@@ -6,6 +6,8 @@ import { EMPTY_VALUE } from '../../types/native.ts';
 import { entriesOf, packFields, splitFields, splitItems } from '../../types/packing.ts';
 import { SMALLINT } from '../../types/types.ts';
 import { UNSET } from '../api.ts';
+import type { Services } from '../context.ts';
+import type { ScalarFunction } from '../functions/function.ts';
 import type { PlannedTerm } from '../terms/expression.ts';
 import { listElements } from './lists.ts';
 import { type Change, required } from './operation.ts';
@@ -25,6 +27,18 @@ function withoutUnset(fields: readonly PlannedTerm[]): PlannedTerm {
   return {
     evaluate: (execution) =>
       packFields(fields.map((field) => field.evaluate(execution)).map((value) => (value === UNSET ? null : value))),
+  };
+}
+
+/** Adds to a number or string. A null stays null. */
+export function addToCell(column: Column, term: PlannedTerm, plus: ScalarFunction, services: Services): Change {
+  return (builder, execution, known) => {
+    const amount = term.evaluate(execution);
+    const cell = known?.get(column)?.at(0);
+    if (!cell || amount === UNSET) return;
+    const value = plus.run([cell.value, required(amount, `value to add to ${column.name}`)], services);
+    builder.cell(column, value);
+    known?.set(column, value ? [{ path: cell.path, value }] : []);
   };
 }
 

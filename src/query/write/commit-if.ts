@@ -48,11 +48,15 @@ export function commitIf(
       if (found) return { result: resultOf(table, false, premises.shown, found) };
       for (const step of steps) if (step.needsRead) await step.read(coordinator, quorum);
       const builder = coordinator.beginMutation(nowSeconds);
-      // As in Cassandra, a range deletion spares the rows that its own batch writes.
-      for (const step of steps) step.build(builder, step.effect.kind === 'delete-spans' ? timestamp - 1 : timestamp);
+      for (const step of steps) step.build(builder, sparesOwnBatch(step) ? timestamp - 1 : timestamp);
       return { mutation: builder.finish(), result: applied };
     },
   });
+}
+
+/** As in Cassandra, deleting a range or a partition spares what the same batch writes, while deleting a row does not. */
+function sparesOwnBatch({ effect: { kind }, table }: Step): boolean {
+  return kind === 'delete-spans' || (kind === 'delete-rows' && table.clustering.length === 0);
 }
 
 function onlyPartition(steps: readonly Step[], isBatch: boolean): Slice {

@@ -61,7 +61,7 @@ export async function commitCounters(
   }
   const increments = steps.flatMap((step) => step.increments());
   const deletions = steps.filter((step) => step.effect.statement === 'DELETE');
-  // A client's own timestamp could be lower than the count that an increment has in its place.
+  // Increments are timed by the nodes' clocks, so a client's own timestamp would not compare with theirs.
   if (deletions.length > 0) await write(coordinator, deletions, request, coordinator.nextTimestamp(), PLAIN);
   if (increments.length > 0) await coordinator.increment(increments, consistency);
   return VOID;

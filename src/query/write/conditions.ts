@@ -141,7 +141,7 @@ function comparison(type: DataType, operator: Comparison): (operand: Buffer | nu
     const isEmpty = operand && isCollection(type) && !type.frozen && splitItems(type.kind, operand).length === 0;
     if (operand && !isEmpty) return (stored) => (stored ? holds(compare(stored, operand)) : operator === '!=');
     if (operator === '=' || operator === '!=') return (stored) => (stored === null) === (operator === '=');
-    throw incomparable(operand ? `an empty ${type.kind.toUpperCase()}` : 'null', operator);
+    throw incomparable(operand ? `an empty ${type.kind}` : 'null', operator);
   };
 }
 

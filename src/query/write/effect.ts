@@ -8,6 +8,7 @@ import { columnOf, type Execution, PlanContext, specOf } from '../context.ts';
 import { planTerm } from '../terms/term.ts';
 import { planWhere, type Where } from '../where/where.ts';
 import { OperationPlanner } from './assignments.ts';
+import { setColumn } from './cells.ts';
 import { planCondition, type PlannedCondition } from './conditions.ts';
 import { jsonRow } from './json-row.ts';
 import type { CounterOperation, Operation } from './operation.ts';
@@ -23,7 +24,7 @@ export interface Effect {
   readonly regular: readonly Operation[];
   readonly statics: readonly Operation[];
   readonly increments: readonly CounterOperation[];
-  readonly readsLists: boolean;
+  readonly readsCells: boolean;
   /** Gives the execution in which `where` and the operations are evaluated, where it is not the statement's own. */
   readonly rebind: ((execution: Execution) => Execution) | undefined;
 }
@@ -46,7 +47,12 @@ function planIf(clause: IfClause | undefined, table: Table, context: PlanContext
     .toSorted((a, b) => Number(a.column.kind === 'static') - Number(b.column.kind === 'static'));
 }
 
-function insert({ columns, values }: Pick<Insert, 'columns' | 'values'>, table: Table, context: PlanContext): Effect {
+function insert(
+  { columns, values }: Pick<Insert, 'columns' | 'values'>,
+  table: Table,
+  context: PlanContext,
+  assign?: (column: Column, place: number) => Operation,
+): Effect {
   if (columns.length !== values.length) throw new InvalidRequestError('Unmatched column names/values');
   if (new Set(columns).size < columns.length) throw new InvalidRequestError('The column names contains duplicates');
   const planner = new OperationPlanner(table, context);
@@ -59,7 +65,8 @@ function insert({ columns, values }: Pick<Insert, 'columns' | 'values'>, table: 
     if (isKeyColumn(column)) relations.push({ kind: 'compare', column: name, operator: '=', value: values[i] });
     else
       operations.push(
-        planner.assignment({ target: { kind: 'column', column: name }, operation: 'set', value: values[i] }),
+        assign?.(column, i) ??
+          planner.assignment({ target: { kind: 'column', column: name }, operation: 'set', value: values[i] }),
       );
   });
   const onlyStatic = !namesClustering && areStatic(operations);
@@ -76,7 +83,12 @@ function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: P
   const columns = table.columns.map((column) => column.name);
   const values = columns.map((_, index): Term => ({ kind: 'marker', index, name: undefined }));
   return {
-    ...insert({ columns, values }, table, new PlanContext(context, context.keyspace)),
+    ...insert({ columns, values }, table, new PlanContext(context, context.keyspace), (column, i) => ({
+      column,
+      readsCells: false,
+      // Not a marker's term, which refuses to leave a tuple unset.
+      change: setColumn(column, { evaluate: (execution) => execution.values[i] }, context.coordinator),
+    })),
     rebind: (execution) => ({
       ...execution,
       values: jsonRow(table, text.evaluate(execution), defaultUnset ? UNSET : null),
@@ -87,7 +99,9 @@ function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: P
 function update(ast: Update, condition: PlannedIf, table: Table, context: PlanContext): Effect {
   const planner = new OperationPlanner(table, context);
   const counts = isCounterTable(table);
-  const operations = counts ? [] : ast.assignments.map((assignment) => planner.assignment(assignment));
+  const operations = counts
+    ? []
+    : ast.assignments.map((assignment) => planner.assignment(assignment, condition !== undefined));
   const increments = counts ? ast.assignments.map((assignment) => planner.increment(assignment)) : [];
   const onlyStatic = areStatic(counts ? increments : operations) && !testsRow(condition);
   const where = planWhere(ast.where, table, context, { statement: 'UPDATE', onlyStatic });
@@ -139,7 +153,7 @@ function effect(
     increments,
     regular: operations.filter(({ column }) => column.kind === 'regular'),
     statics: operations.filter(({ column }) => column.kind === 'static'),
-    readsLists: operations.some((operation) => operation.readsList),
+    readsCells: operations.some((operation) => operation.readsCells),
     rebind: undefined,
   };
 }

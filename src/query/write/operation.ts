@@ -6,16 +6,19 @@ import type { Element } from '../../types/data-type.ts';
 import { type BoundValue, UNSET } from '../api.ts';
 import type { Execution } from '../context.ts';
 
-/** A row's lists as they were read. Operations keep them up to date, so each sees what the earlier ones did. */
-export type KnownLists = Map<Column, Element[]>;
+/**
+ * A row's cells as they were read; that of a single-cell column has an empty path. Operations keep them up to date, so
+ * each sees what the earlier ones did.
+ */
+export type KnownCells = Map<Column, Element[]>;
 
 /** Writes to the row that `builder` is at. */
-export type Change = (builder: MutationBuilder, execution: Execution, lists: KnownLists | undefined) => void;
+export type Change = (builder: MutationBuilder, execution: Execution, known: KnownCells | undefined) => void;
 
 export interface Operation {
   readonly column: Column;
-  /** Whether it needs the list's present elements. */
-  readonly readsList: boolean;
+  /** Whether it needs the column's present cells. */
+  readonly readsCells: boolean;
   readonly change: Change;
 }
 

@@ -6,10 +6,13 @@ import type { Slice } from '../../base/slice.ts';
 import type { Coordinator, Increment } from '../../cluster/coordinator.ts';
 import type { Span } from '../../rows/keys.ts';
 import type { MutationBuilder } from '../../rows/mutation.ts';
-import type { Table } from '../../schema/table.ts';
+import type { LiveRow } from '../../rows/read.ts';
+import type { Column, Table } from '../../schema/table.ts';
+import type { Element } from '../../types/data-type.ts';
+import { EMPTY_VALUE } from '../../types/native.ts';
 import type { Execution } from '../context.ts';
 import type { Effect } from './effect.ts';
-import type { KnownLists, Operation } from './operation.ts';
+import type { KnownCells, Operation } from './operation.ts';
 import { checkTimestamp } from './using.ts';
 
 /** `IN` lists multiply, so a short request can name more work than any mutation could hold. */
@@ -31,13 +34,19 @@ function checkChanges(changes: number): void {
   }
 }
 
+function cellsOf(row: LiveRow, column: Column): Element[] {
+  if (column.type.multiCell) return [...row.elements(column)];
+  const value = row.value(column);
+  return value ? [{ path: EMPTY_VALUE, value }] : [];
+}
+
 export class Step {
   /** Its rows, and the operations on each. */
   readonly changes: number;
   readonly partitions: readonly Slice[];
   readonly clusterings: readonly Buffer[][];
   /** For each row in turn, once they are read. */
-  private lists: KnownLists[] | undefined = undefined;
+  private known: KnownCells[] | undefined = undefined;
 
   constructor(
     readonly effect: Effect,
@@ -58,18 +67,18 @@ export class Step {
   }
 
   get needsRead(): boolean {
-    return this.effect.readsLists;
+    return this.effect.readsCells;
   }
 
   async read(coordinator: Coordinator, consistency: Consistency): Promise<void> {
     const { regular, statics, where } = this.effect;
-    this.lists = [];
+    this.known = [];
     for (const partition of this.partitions) {
       for (const clustering of this.clusterings) {
-        const lists: KnownLists = new Map();
-        await this.readLists(coordinator, consistency, regular, where.keys.rows(partition, clustering), lists);
-        await this.readLists(coordinator, consistency, statics, where.keys.under(partition), lists);
-        this.lists.push(lists);
+        const known: KnownCells = new Map();
+        await this.readCells(coordinator, consistency, regular, where.keys.rows(partition, clustering), known);
+        await this.readCells(coordinator, consistency, statics, where.keys.under(partition), known);
+        this.known.push(known);
       }
     }
   }
@@ -86,16 +95,16 @@ export class Step {
     let row = 0;
     for (const partition of this.partitions) {
       for (const clustering of this.clusterings) {
-        const lists = this.lists?.[row++];
+        const known = this.known?.[row++];
         if (where.namesRows) {
           builder.row(partition, clustering);
           if (kind === 'insert') builder.marker();
           else if (kind === 'delete-rows') builder.deleteRow();
-          for (const operation of effect.regular) operation.change(builder, execution, lists);
+          for (const operation of effect.regular) operation.change(builder, execution, known);
         }
         if (effect.statics.length > 0) {
           builder.row(partition, 'static');
-          for (const operation of effect.statics) operation.change(builder, execution, lists);
+          for (const operation of effect.statics) operation.change(builder, execution, known);
         }
       }
     }
@@ -118,21 +127,21 @@ export class Step {
     });
   }
 
-  /** Takes from the span's first row the lists that the operations need. */
-  private async readLists(
+  /** Takes from the span's first row the cells that the operations need. */
+  private async readCells(
     coordinator: Coordinator,
     consistency: Consistency,
     operations: readonly Operation[],
     span: Span,
-    lists: KnownLists,
+    known: KnownCells,
   ): Promise<void> {
-    const columns = operations.filter((operation) => operation.readsList).map((operation) => operation.column);
+    const columns = operations.filter((operation) => operation.readsCells).map((operation) => operation.column);
     if (columns.length === 0) return;
-    for (const column of columns) lists.set(column, []);
+    for (const column of columns) known.set(column, []);
     const { nowSeconds } = this.execution;
     await coordinator.read({ table: this.table, spans: [span], reversed: false, nowSeconds }, consistency, {
       accept(row) {
-        for (const column of columns) lists.set(column, [...row.elements(column)]);
+        for (const column of columns) known.set(column, cellsOf(row, column));
         return 'stop';
       },
     });
