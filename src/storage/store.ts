@@ -159,6 +159,18 @@ export class Store {
     );
   }
 
+  /** What this node holds of a table. A partition counts once for each source that has some of it. */
+  usage(table: Table): { partitions: number; diskBytes: number; memoryBytes: number; readyIndexes: string[] } {
+    const { sources, sstables, active, frozen, indexes } = this.storeOf(table);
+    const bytes = (parts: readonly { sizeBytes: number }[]) => parts.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+    return {
+      partitions: sources.reduce((sum, { partitions }) => sum + partitions, 0),
+      diskBytes: bytes(sstables),
+      memoryBytes: bytes(active ? [active, ...frozen] : frozen),
+      readyIndexes: indexes.filter(({ ready }) => ready).map(({ index }) => index.id),
+    };
+  }
+
   /** Resolves once the changes are durable and visible. Those of tables that are gone are ignored. */
   write(changes: Slice): Promise<void> {
     return this.closing ? Promise.reject(shuttingDown()) : this.groups.add(changes);
