@@ -13,7 +13,11 @@ import { equal } from 'node:assert';
 import { inspect } from 'node:util';
 import { ClientError } from '../../src/base/errors.ts';
 import type { ClusterNode } from '../../src/cluster/cluster-node.ts';
+import { Folder } from '../../src/cluster/folder.ts';
+import { withSelf } from '../../src/cluster/membership.ts';
+import { encodeState, NO_CLUSTER } from '../../src/cluster/metadata/state.ts';
 import { EmbeddedMetadataStore } from '../../src/cluster/metadata/store.ts';
+import { successor } from '../../src/cluster/metadata/transitions.ts';
 import type { NodeSettings } from '../../src/cluster/open.ts';
 import { ConnectionLost, Machine } from './machine.ts';
 import { SimNetwork } from './network.ts';
@@ -27,6 +31,8 @@ export interface SimOptions {
   readonly settings?: Partial<NodeSettings>;
   /** What sets one of the first nodes apart, such as its rack. */
   readonly place?: (index: number) => Partial<NodeSettings>;
+  /** The first nodes have joined already, which saves a large cluster thousands of changes of state. */
+  readonly ready?: boolean;
   /** Sees each node before it starts. */
   readonly onOpen?: (node: ClusterNode) => void;
   /** What nodes may log. Anything else fails the story. */
@@ -114,11 +120,29 @@ export class SimCluster {
 
   async found(): Promise<void> {
     const { nodes = 3, place, replication = "'class': 'SimpleStrategy', 'replication_factor': 3" } = this.options;
-    const [first, ...others] = Array.from({ length: nodes }, (_, i) => this.add(place?.(i)));
-    await first.start();
-    for (const machine of others) await machine.start();
+    const [first] = Array.from({ length: nodes }, (_, i) => this.add(place?.(i)));
+    if (this.options.ready) {
+      await this.prepareFolders();
+      await Promise.all(this.machines.map((machine) => machine.start()));
+    } else {
+      for (const machine of this.machines) await machine.start();
+    }
     await this.calm();
     await first.execute(`CREATE KEYSPACE ks WITH replication = {${replication}}`);
+  }
+
+  private async prepareFolders(): Promise<void> {
+    const folders = [];
+    let state = NO_CLUSTER;
+    for (const machine of this.machines) {
+      const env = machine.envOf({ host: machine.host, alive: true });
+      const folder = await Folder.open(env, machine.settings.directory, true);
+      state = withSelf(state, env, folder.hostId, machine.settings);
+      folders.push(folder);
+    }
+    state = successor({ ...state, ready: folders.map(({ hostId }) => hostId) });
+    await this.store.swap(undefined, encodeState(state));
+    for (const folder of folders) await folder.writeState(state).then(folder.unlock);
   }
 }
 

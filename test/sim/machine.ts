@@ -123,7 +123,7 @@ export class Machine {
     });
   }
 
-  private envOf(process: Endpoint): Env {
+  envOf(process: Endpoint): Env {
     const { time, logged } = this.cluster;
     const after = (delayMs: number, task: () => void) => time.after(delayMs, () => process.alive && task());
     const log = (level: string) => (message: string) => {

@@ -22,6 +22,7 @@ class Pipe {
   deaf = false;
   readonly queue: { readonly chunk: Buffer; readonly atMs: number }[] = [];
   writes = 0;
+  reverse!: Pipe;
 
   constructor(
     readonly from: Pick<Endpoint, 'host' | 'alive'>,
@@ -93,6 +94,7 @@ export class SimNetwork {
     const to = found?.alive && found.accept ? found : undefined;
     const out = new Pipe(from, to ?? { host, alive: false });
     const back = new Pipe(out.to, from);
+    [out.reverse, back.reverse] = [back, out];
     back.receiver = receiver;
     this.pipes.add(back);
     if (to) {
@@ -153,6 +155,7 @@ export class SimNetwork {
       }
       pipe.deaf = true;
       this.pipes.delete(pipe);
+      this.enqueue(pipe.reverse, END, 0);
       pipe.receiver!.closed();
     }
   }

@@ -15,6 +15,8 @@ export class Scheduler {
   /** Picks a whole number below its argument. */
   readonly choose: (count: number) => number;
   elapsedMs = 0;
+  /** Only `jump` moves the time of day. */
+  isFrozen = false;
   private originMs = Date.UTC(2030, 0);
   private readonly events = new TinyQueue<Event>([], (a, b) => a.atMs - b.atMs || a.order - b.order);
   private scheduled = 0;
@@ -25,7 +27,7 @@ export class Scheduler {
 
   /** The true time of day, from which each node's clock strays. */
   get nowMs(): number {
-    return this.originMs + Math.floor(this.elapsedMs);
+    return this.originMs + (this.isFrozen ? 0 : Math.floor(this.elapsedMs));
   }
 
   /** Moves the time of day on, and fires no timer. */

@@ -1,0 +1,130 @@
+import { expect, test } from 'vitest';
+import { sstablesIn } from '../sim/damage.ts';
+import { tableOf } from '../sim/inspect.ts';
+import type { Machine } from '../sim/machine.ts';
+import { EVERYTHING } from '../../src/rows/keys.ts';
+import { HOUR_MS } from '../sim/scheduler.ts';
+import { held, insert, range, repair, scene, select, simple, spread, traffic, without } from './scenes.ts';
+
+test.each([false, true])('repair moves the rows that differ and not their partition (full: %s)', (full) =>
+  scene(async (cluster, a, b, c) => {
+    const loading = await traffic(cluster, () => insert(a, range(10_000), 'ALL'));
+    await without(cluster, [c], () => insert(a, [-1, -2, -3]));
+    await without(cluster, [b], () => a.execute('DELETE FROM t WHERE k = 0 AND c = 7'));
+    const repairing = await traffic(cluster, () => repair(b, { full }));
+    expect([a, b, c].map(held)).toEqual([10_002, 10_002, 10_002]);
+    expect(repairing.bytes).toBeLessThan(loading.bytes / 50);
+  })(),
+);
+
+test(
+  'an incremental repair skips what is settled, and a full one finds what a replica has lost of that',
+  scene(async (cluster, a, _, c) => {
+    await insert(a, range(50));
+    await cluster.settle();
+    await c.node.store.discard(tableOf(c.node, 't'), { spans: [EVERYTHING], upToStamp: Infinity });
+    await repair(a);
+    expect(held(c)).toBe(0);
+    await repair(a, { full: true });
+    expect(held(c)).toBe(50);
+  }),
+);
+
+test(
+  'the primary ranges of all nodes together are the whole ring',
+  scene(async (cluster, a, b, c) => {
+    await without(cluster, [c], () => spread(a, 200));
+    const counts = [];
+    for (const machine of [a, b, c]) {
+      await repair(machine, { primaryOnly: true });
+      counts.push(held(c));
+    }
+    expect(0 < counts[0] && counts[0] < counts[1] && counts[1] < 200).toBe(true);
+    expect(counts[2]).toBe(200);
+  }),
+);
+
+test(
+  'repair names a replica that is down',
+  scene(async (cluster, a, _, c) => {
+    c.crash();
+    await cluster.time.sleep(10);
+    await expect(repair(a)).rejects.toThrow(`${c.host}:9042 is down`);
+  }),
+);
+
+test(
+  'a request for rows that arrives twice makes a repair skip none of them',
+  scene(async (cluster, a, _, c) => {
+    await without(cluster, [c], () => insert(a, range(10_000)));
+    cluster.network.duplicatesPerMille = 1000;
+    const succeeded = await repair(c).then(
+      () => true,
+      () => false,
+    );
+    cluster.network.duplicatesPerMille = 0;
+    if (!succeeded) await repair(c);
+    expect(held(c)).toBe(10_000);
+  }),
+);
+
+test(
+  'repair runs by itself, and passes on a later write that has replaced a deletion',
+  scene(
+    async (cluster, a, b, c) => {
+      await insert(a, [1], 'ALL');
+      await cluster.settle();
+      await without(cluster, [c], async () => {
+        await a.execute('DELETE v FROM t WHERE k = 0 AND c = 1');
+        b.skewMs = HOUR_MS;
+        await b.execute('UPDATE t SET v = 2 WHERE k = 0 AND c = 1');
+      });
+      const stamp = 1000 * cluster.time.nowMs;
+      await cluster.time.until('it has settled', () => c.node.local.marks.at.settled > stamp);
+      const [[v]] = await c.execute('SELECT v FROM t', { consistency: 'ONE' });
+      expect(v!.readInt32BE()).toBe(2);
+    },
+    { settings: { repairIntervalMs: 1000 } },
+  ),
+);
+
+/** Restarts a node with a bit flipped in a block of its only SSTable, or in the footer that it reads as it opens. */
+async function spoil(machine: Machine, where: 'block' | 'footer'): Promise<void> {
+  await machine.stop();
+  const [path] = sstablesIn(machine.files);
+  machine.files.flipBit(path, (size) => (where === 'block' ? 100 : size - 10));
+  await machine.start();
+}
+
+test.each(['block', 'footer'] as const)('an SSTable with a damaged %s is healed, with its deletions', (where) =>
+  scene(
+    async (cluster, a, _, c) => {
+      await insert(a, range(500));
+      await cluster.settle();
+      await without(cluster, [a], () => c.execute('DELETE FROM t WHERE k = 0 AND c < 100'));
+      await spoil(c, where);
+      await cluster.time.sleep(10);
+      expect(await select(c, 'WHERE k = 0')).toEqual(range(400, 100));
+      await cluster.calm();
+      expect(cluster.logged.join()).toContain('being copied again');
+      expect(held(c)).toBe(400);
+      expect(c.node.store.damage.size).toBe(0);
+    },
+    { mayLog: /is damaged/ },
+  )(),
+);
+
+test.each(['block', 'footer'] as const)('an SSTable with a damaged %s is kept if it is the only copy', (where) =>
+  scene(
+    async (cluster, a, ...others) => {
+      await insert(a, range(500), 'ONE');
+      const owner = [a, ...others].find((machine) => held(machine) > 0)!;
+      await cluster.compact();
+      const [path] = sstablesIn(owner.files);
+      await expect(spoil(owner, where).then(() => select(owner, 'WHERE k = 0', 'ONE'))).rejects.toThrow('is damaged');
+      await cluster.time.sleep(10_000);
+      expect(sstablesIn(owner.files)).toContain(path);
+    },
+    { mayLog: /is damaged/, replication: simple(1) },
+  )(),
+);
