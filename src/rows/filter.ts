@@ -1,10 +1,10 @@
 /** Conditions on live rows. An index may spare a read some rows, but these decide which match. */
-import { compareBytes } from '../base/slice.ts';
+import { compareBytes, Slice } from '../base/slice.ts';
 import type { Column } from '../schema/table.ts';
 import type { CollectionType, DataType } from '../types/data-type.ts';
 import { comparatorOf, sortKeyOf } from '../types/order.ts';
 import { entriesOf, splitItems } from '../types/packing.ts';
-import { partitionLength, type Span } from './keys.ts';
+import { partitionLength, partitionOf, type Span } from './keys.ts';
 import type { LiveRow } from './read.ts';
 import type { Fold } from './terms.ts';
 
@@ -24,7 +24,10 @@ export type Filter =
   | { readonly kind: 'clustering'; readonly spans: readonly Span[] };
 
 /** Says that a row matches, or else where a read in key order may look for one that does. */
-export type Judge = (row: LiveRow) => 'match' | 'continue' | 'skip-partition';
+export type Judge = (row: LiveRow) => 'match' | 'continue' | 'skip-partition' | Slice;
+
+/** A seek costs about as much as passing over this many rows. */
+const MISSES_BEFORE_SEEK = 4;
 
 const ORDER_TESTS: Record<FilterOperator, (order: number) => boolean> = {
   '=': (order) => order === 0,
@@ -77,7 +80,9 @@ function comparesTo(
 }
 
 function clusteringJudge(spans: readonly Span[]): Judge {
-  return ({ key }) => {
+  let misses = 0;
+  return ({ key, startsPartition }) => {
+    if (startsPartition) misses = 0;
     const start = key.start + partitionLength(key);
     let low = 0;
     for (let high = spans.length; low < high;) {
@@ -86,6 +91,9 @@ function clusteringJudge(spans: readonly Span[]): Judge {
       else low = middle + 1;
     }
     if (low === spans.length) return 'skip-partition';
-    return compareBytes(key.view, start, key.end, spans[low].from) >= 0 ? 'match' : 'continue';
+    const { from } = spans[low];
+    if (compareBytes(key.view, start, key.end, from) >= 0) return 'match';
+    if (++misses % MISSES_BEFORE_SEEK !== 0) return 'continue';
+    return Slice.of(Buffer.concat([partitionOf(key).toBuffer(), from.toBuffer()]));
   };
 }

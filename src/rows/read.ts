@@ -49,7 +49,8 @@ export interface LiveRow {
   encode(out: Writer): void;
 }
 
-export type Verdict = 'continue' | 'skip-partition' | 'stop';
+/** A key lets a forward read leap there. It need not. */
+export type Verdict = 'continue' | 'skip-partition' | 'stop' | Slice;
 
 export interface RowSink {
   accept(row: LiveRow): Verdict;

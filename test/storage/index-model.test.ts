@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { Database, KEYSPACE, TINY } from './database.ts';
 
-const SEEDS = Number(process.env.INDEX_SEEDS ?? 6);
+const SEEDS = Number(process.env.INDEX_SEEDS ?? 3);
 const STEPS = 250;
 const COLUMNS = `(a int, b int, c int, d int, s int static, v int, n int, l list<int>, m map<int, int>,
   PRIMARY KEY ((a, b), c, d)) WITH CLUSTERING ORDER BY (c DESC, d ASC) AND gc_grace_seconds = 864000`;

@@ -136,7 +136,9 @@ export function checkRestrictions(analysis: Analysis, usage: Usage): void {
 function checkNearest({ restrictions, scans, filtered, indexes }: Analysis, column: Column): void {
   const { partition, clustering, others } = restrictions;
   if (others.some(({ columns }) => columns.includes(column))) {
-    throw new InvalidRequestError(`${column.name} cannot be restricted by both ANN and another relation`);
+    throw new InvalidRequestError(
+      `${column.name} cannot be restricted by more than one relation if it includes an Equal`,
+    );
   }
   if (column.type.kind !== 'vector' || column.type.element !== FLOAT) {
     throw new InvalidRequestError('ANN ordering is only supported on float vector indexes');

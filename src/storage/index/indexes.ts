@@ -102,10 +102,11 @@ export class Indexes {
     const ready = (id: string): LocalIndex | undefined =>
       table.indexes.find((local) => local.index.id === id && local.ready);
     const through = search.span[1];
-    const unaided = { spans: [search.span], through, unaided: 'it is not built' };
+    const unaided = { spans: [search.span], through, unaided: 'it is not ready' };
     if (lookup.kind === 'nearest') {
       const local = ready(lookup.index);
-      return local instanceof VectorIndex ? { spans: local.nearest(lookup, search.nowSeconds), through } : unaided;
+      const spans = local instanceof VectorIndex && local.nearest(lookup, search.nowSeconds);
+      return spans ? { spans, through } : unaided;
     }
     const probes = lookup.probes.flatMap((probe): [TermIndex, Probe][] => {
       const local = ready(probe.index);

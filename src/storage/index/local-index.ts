@@ -44,6 +44,8 @@ export abstract class LocalIndex {
   /** The build and the audits, one after another. */
   work: Promise<void> = Promise.resolve();
   protected readonly clock: Clock;
+  /** From a doubt until an audit has dispelled it. */
+  protected inDoubt = false;
   private reach: Span | undefined = undefined;
   private reachSeconds = 0;
   private before = NO_POSTINGS;
@@ -100,8 +102,9 @@ export abstract class LocalIndex {
     if (group !== this.group) this.allowance = this.parts.tuning.sliceWork;
     this.group = group;
     this.reachSeconds = changes.deletesSpan ? nowSeconds(this.clock) : 0;
+    const work = changes.deletesSpan ? Math.max(this.allowance, MIN_DELETION_WORK) : Infinity;
     try {
-      this.before = this.postings.within(this.reach, this.reachSeconds, Math.max(this.allowance, MIN_DELETION_WORK));
+      this.before = this.postings.within(this.reach, this.reachSeconds, work);
     } catch {
       // The table is damaged, which its reads report. The write is durable, and must go on.
       return this.fail();
@@ -138,7 +141,7 @@ export abstract class LocalIndex {
   /** Notes that some postings may have gone stale unseen. */
   doubt(): void {
     if (this.auditDue) return;
-    this.auditDue = true;
+    this.auditDue = this.inDoubt = true;
     if (this.started) this.scheduleAudit();
   }
 
@@ -179,6 +182,7 @@ export abstract class LocalIndex {
         await this.pause();
         this.auditDue = false;
         await this.audit();
+        this.inDoubt = this.auditDue;
         const endMs = this.clock.elapsedMs();
         this.restUntilMs = endMs + AUDIT_REST_FACTOR * (endMs - startMs);
       });

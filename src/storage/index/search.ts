@@ -23,6 +23,8 @@ const RANGE_BATCH = 16_384;
 const FEW_POSTINGS = 256;
 /** Reading a row that an index names costs about as much as scanning this many. */
 const ROW_LOOKUP_COST = 8;
+/** A search then answers with what it has, long before its coordinator would give up on it. */
+const MAX_STEPS = 50_000;
 
 class Stream {
   head: Posting | undefined = undefined;
@@ -111,11 +113,9 @@ export function* findMatches(
   let streams = probes.map(([index, probe]) => new Stream(index, probe, search));
   let at = start;
   let stale = 0;
-  for (let work = 0; at < end && spans.length < search.limit; work += SEEK_WORK) {
-    if (work > sliceWork) {
-      work = 0;
-      yield;
-    }
+  const stepsPerSlice = Math.ceil(sliceWork / SEEK_WORK);
+  for (let step = 1; at < end && spans.length < search.limit && step < MAX_STEPS; step++) {
+    if (step % stepsPerSlice === 0) yield;
     const isUseless = ({ useless, index }: Stream): boolean => useless || !index.ready;
     if (streams.some(isUseless)) streams = streams.filter((stream) => !isUseless(stream));
     if (streams.length === 0) return { spans: [...spans, [at, end]], through: end, unaided: 'most rows may match' };
@@ -136,7 +136,7 @@ export function* findMatches(
       at = from;
       continue;
     }
-    const refuted = streams.find(({ index, head }) => !index.confirm(head!));
+    const refuted = streams.find(({ index, head }) => !index.passes(head!));
     if (refuted) {
       refuted.drop();
       stale++;

@@ -25,6 +25,7 @@ import type { Posting } from './postings.ts';
 const SEPARATOR = '\x01';
 /** In place of names: the lengths of the term (4) and of the row's key (4). */
 const NAMES_BYTES = 8;
+const SAMPLED_SHARE = 1 / 16;
 
 /** Its name and id give the folder of the index's files. */
 export function hiddenTableOf({ keyspace }: Table, { id, name }: Index): Table {
@@ -45,6 +46,7 @@ export class TermIndex extends LocalIndex {
   private readonly change = { entry: new Entry(), deletesSpan: false };
   private readonly suffix = new Slice();
   private disowned = false;
+  private dice = 0;
 
   constructor(
     parts: IndexParts,
@@ -99,7 +101,7 @@ export class TermIndex extends LocalIndex {
     const { row } = scanner;
     const { key, names } = row;
     const found: Posting[] = [];
-    scanner.work = Math.min(this.parts.tuning.sliceWork, count);
+    scanner.work = this.parts.tuning.sliceWork;
     scanner.open(span, false, nowSeconds);
     while (scanner.next()) {
       const text = textOf(this.suffix.moveTo(key.view, key.start + PARTITION_HEADER_BYTES, key.end));
@@ -110,15 +112,17 @@ export class TermIndex extends LocalIndex {
         rowKeyLength: names.view.getInt32(names.start + 4),
         liveUntil: row.liveUntil(),
       });
+      if (found.length >= count) scanner.work = 0;
     }
     this.rest = scanner.rest();
     return found;
   }
 
-  /** Whether the table bears a posting out. If not, no later scan meets it. */
-  confirm(posting: Posting): boolean {
-    if (this.postings.of(posting.entry)?.term === posting.term) return true;
-    this.kill(posting, this.parts.flusher.appliedGroup);
+  /** False for a posting that turns out to be stale. A restart forgets doubts, so some are checked even without any. */
+  passes(posting: Posting): boolean {
+    this.dice = (Math.imul(this.dice, 1664525) + 1013904223) >>> 0;
+    if ((!this.inDoubt && this.dice > SAMPLED_SHARE * 2 ** 32) || this.confirm(posting)) return true;
+    if (!this.inDoubt) this.doubt();
     return false;
   }
 
@@ -141,6 +145,13 @@ export class TermIndex extends LocalIndex {
       rest = this.rest;
       for (const posting of found) this.confirm(posting);
     }
+  }
+
+  /** Whether the table bears a posting out. If not, no later scan meets it. */
+  private confirm(posting: Posting): boolean {
+    if (this.postings.of(posting.entry)?.term === posting.term) return true;
+    this.kill(posting, this.parts.flusher.appliedGroup);
+    return false;
   }
 
   private async record(): Promise<void> {

@@ -23,8 +23,11 @@ const MAX_WAITING = 512;
 const ELEMENTS_PER_SLICE = 1024;
 /** A vector's links and bookkeeping, beside its elements and key. */
 const OVERHEAD_BYTES = 320;
-/** The graph holds rounded elements, so this many more than were asked for go on to the exact ranking. */
+/** Rounding to 16 bits halves the memory. Its errors even out in an embedding, but would blur coordinates. */
+const ROUNDED_FROM_DIMENSIONS = 64;
+/** The graph may hold rounded elements, so this many more than were asked for go on to the exact ranking. */
 const SPARE_RESULTS = 4;
+const MAX_ATTEMPTS = 4;
 const METRICS = { cosine: 'cos', dot_product: 'ip', euclidean: 'l2sq' };
 
 export class VectorIndex extends LocalIndex {
@@ -61,15 +64,16 @@ export class VectorIndex extends LocalIndex {
     this.entries.length = this.freeIds.length = 0;
   }
 
-  /** The rows of about the `count` nearest vectors, in no order. */
-  nearest({ vector, count }: Nearest, atSeconds: number): TextSpan[] {
+  /** The rows of about the `count` nearest vectors, in no order. Nothing if too many of them have expired. */
+  nearest({ vector, count }: Nearest, atSeconds: number): TextSpan[] | undefined {
     const query = floatsOf(Buffer.from(vector, 'latin1'));
-    for (;;) {
+    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const entries = [...this.nearestWaiting(query, count), ...this.nearestLinked(query, count + SPARE_RESULTS)];
       const live = entries.filter((entry) => this.confirm(entry, atSeconds));
       if (live.length === entries.length) return live.map((entry) => rowsOf({ entry, rowKeyLength: entry.length }));
       this.doubt();
     }
+    return undefined;
   }
 
   protected post({ term, entry, liveUntil }: Posting): void {
@@ -157,7 +161,8 @@ export class VectorIndex extends LocalIndex {
 
   private add(graph: Graph, entry: string, vector: Float32Array): void {
     const id = this.freeIds.pop() ?? this.entries.length;
-    if (id === this.entries.length) this.charge(2 * vector.length + entry.length + OVERHEAD_BYTES);
+    const elementBytes = vector.length < ROUNDED_FROM_DIMENSIONS ? 4 : 2;
+    if (id === this.entries.length) this.charge(elementBytes * vector.length + entry.length + OVERHEAD_BYTES);
     if (this.parts.cache.isCrowded) throw new Error('its vectors do not fit in --memory-budget');
     graph.add(BigInt(id), vector, 1);
     this.entries[id] = entry;
@@ -176,7 +181,7 @@ export class VectorIndex extends LocalIndex {
     return new Index({
       dimensions,
       metric: METRICS[this.similarity] as USearch.MetricKind,
-      quantization: 'bf16' as USearch.ScalarKind,
+      quantization: (dimensions < ROUNDED_FROM_DIMENSIONS ? 'f32' : 'bf16') as USearch.ScalarKind,
       connectivity: Math.max(Number(connections), 2),
       expansion_add: Number(beam),
       expansion_search: 0,

@@ -8,6 +8,7 @@ import { type Clock, nextTurn } from '../../env/clock.ts';
 import {
   isStaticRow,
   isWithinPartition,
+  lesser,
   partitionLength,
   partitionOf,
   sharesPartition,
@@ -101,11 +102,11 @@ export class Reader {
       first = false;
       read.liveRows++;
       const verdict = read.sink.accept(view);
+      if (verdict === 'continue') continue;
       if (verdict === 'stop') return false;
-      if (verdict === 'skip-partition') {
-        this.skipPartition(read, span);
-        return true;
-      }
+      if (verdict === 'skip-partition') this.skipPartition(read, span);
+      else read.rest = { from: lesser(verdict, span.to), to: span.to };
+      return true;
     }
     read.rest = rows.rest();
     return true;

@@ -1,0 +1,154 @@
+/** What index reads cost behind deletes, and how indexes come through restarts, damage and growth. */
+import { describe, expect, test } from 'vitest';
+import { Database, KEYSPACE } from './database.ts';
+
+const ROWS = 3000;
+const QUEUE = 'CREATE TABLE t (k int, c int, v int, PRIMARY KEY (k, c))';
+
+/** Runs a statement for each number below `count`. */
+async function each(db: Database, count: number, statement: (i: number) => string) {
+  for (let from = 0; from < count; from += 250) {
+    const statements = Array.from({ length: Math.min(250, count - from) }, (_, i) => statement(from + i));
+    await db.execute(`BEGIN UNLOGGED BATCH ${statements.join('; ')} APPLY BATCH`);
+  }
+}
+
+async function traced(db: Database, statement: string) {
+  const events: string[] = [];
+  const { rows } = await db.execute(statement, 5000, { event: (activity) => void events.push(activity) });
+  const count = (pattern: RegExp) => Number(pattern.exec(events.join('\n'))?.[1]);
+  return {
+    rows: rows.map(([value]) => value!.readInt32BE()),
+    candidates: count(/index named (\d+)/),
+    live: count(/(\d+) live rows/),
+    dead: count(/(\d+) tombstone/),
+  };
+}
+
+describe('an index read passes over nothing dead', () => {
+  const KEPT = 5;
+  const dead = ROWS - KEPT;
+  const histories: Record<string, (db: Database) => Promise<unknown>> = {
+    'row deletions': (db) => each(db, dead, (c) => `DELETE FROM t WHERE k = 0 AND c = ${c}`),
+    overwrites: (db) => each(db, dead, (c) => `UPDATE t SET v = 0 WHERE k = 0 AND c = ${c}`),
+    'a range deletion': (db) => db.execute(`DELETE FROM t WHERE k = 0 AND c < ${dead}`),
+    expiry: async (db) => {
+      await each(db, dead, (c) => `UPDATE t USING TTL 1 SET v = 1 WHERE k = 0 AND c = ${c}`);
+      db.nowMs += 2000;
+    },
+  };
+
+  test.each(Object.keys(histories))('behind %s', async (history) => {
+    const db = await new Database().open(KEYSPACE, QUEUE, "CREATE INDEX ON t (v) USING 'sai'");
+    await each(db, ROWS, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, 1)`);
+    await db.flush();
+    await histories[history](db);
+    await db.store.settle();
+    const expected = { rows: [dead, dead + 1, dead + 2], candidates: 3, dead: 0 };
+    expect(await traced(db, 'SELECT c FROM t WHERE v = 1 LIMIT 3')).toMatchObject(expected);
+    await db.restart();
+    expect(await traced(db, 'SELECT c FROM t WHERE v > 0 LIMIT 3')).toMatchObject(expected);
+    await db.close();
+  });
+});
+
+test('an index is built over existing rows, and answers in full meanwhile', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE);
+  await each(db, ROWS, (k) => `INSERT INTO t (k, c, v) VALUES (${k}, 0, ${k % 1000})`);
+  const rows = await db.ints('SELECT k FROM t WHERE v = 7 ALLOW FILTERING');
+  await db.execute('CREATE INDEX i ON t (v)');
+  expect(await db.ints('SELECT k FROM t WHERE v = 7')).toEqual(rows);
+  await db.crash();
+  await db.store.settle();
+  expect(await traced(db, 'SELECT k FROM t WHERE v = 7')).toMatchObject({ rows, candidates: 3, dead: 0 });
+  await db.execute('DROP INDEX i');
+  expect(db.paths('').join()).not.toContain('i_index');
+  await db.close();
+});
+
+test('a range that most rows meet is left to a scan', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE, "CREATE INDEX ON t (v) USING 'sai'");
+  await each(db, ROWS, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${c})`);
+  expect(await traced(db, 'SELECT c FROM t WHERE v > 5 LIMIT 2')).toMatchObject({ rows: [6, 7], candidates: NaN });
+  expect(await traced(db, 'SELECT c FROM t WHERE v > 5 AND v < 8')).toMatchObject({ rows: [6, 7], candidates: 2 });
+  await db.close();
+});
+
+test('a scan leaps to the clustering that it wants', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE);
+  await each(db, ROWS, (i) => `INSERT INTO t (k, c) VALUES (${i % 3}, ${Math.floor(i / 3)})`);
+  const { rows, live } = await traced(db, 'SELECT c FROM t WHERE c IN (500, 900) ALLOW FILTERING');
+  expect(rows).toEqual([500, 900, 500, 900, 500, 900]);
+  expect(live).toBeLessThan(50);
+  await db.close();
+});
+
+test('an index whose file is lost is built again', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE, 'CREATE INDEX i ON t (v)');
+  await each(db, 100, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${c})`);
+  await db.store.settle();
+  await db.close();
+  const folder = db.files.list('/db/data/ks').find((name) => name.startsWith('i_index'));
+  await db.files.remove(`/db/data/ks/${folder}`);
+  await db.open();
+  expect(await db.ints('SELECT c FROM t WHERE v = 7')).toEqual([7]);
+  await db.store.settle();
+  expect(await traced(db, 'SELECT c FROM t WHERE v = 7')).toMatchObject({ rows: [7], candidates: 1, dead: 0 });
+  await db.close();
+});
+
+describe('vector search', () => {
+  const POINTS = 1500;
+  /** On a spiral, so the nearest to each are those before and after it. */
+  const point = (i: number) => `[${Math.cos(i / 10) * 40}, ${Math.sin(i / 10) * 40}, ${i / 8}]`;
+  const nearest = (i: number, limit: number, where = '') =>
+    `SELECT k FROM t ${where} ORDER BY v ANN OF ${point(i)} LIMIT ${limit}`;
+
+  async function spiral(db: Database) {
+    await db.open(
+      KEYSPACE,
+      'CREATE TABLE t (k int PRIMARY KEY, tag int, v vector<float, 3>)',
+      "CREATE INDEX ON t (v) USING 'sai' WITH OPTIONS = {'similarity_function': 'euclidean'}",
+      "CREATE INDEX ON t (tag) USING 'sai'",
+    );
+    await each(db, POINTS, (k) => `INSERT INTO t (k, tag, v) VALUES (${k}, ${k % 750}, ${point(k)})`);
+    return db;
+  }
+
+  test('reads few rows, follows changes and survives a power cut', async () => {
+    const db = await spiral(new Database());
+    const found = await traced(db, nearest(700.2, 3));
+    expect(found.rows).toEqual([700, 701, 699]);
+    expect(found.candidates).toBeLessThan(20);
+    await db.execute('DELETE FROM t WHERE k = 700');
+    await db.execute(`UPDATE t USING TTL 1 SET v = ${point(700.2)} WHERE k = 5`);
+    await db.crash();
+    await db.store.settle();
+    expect(await db.ints(nearest(700.2, 2))).toEqual([5, 701]);
+    db.nowMs += 2000;
+    expect(await db.ints(nearest(700.2, 2))).toEqual([701, 699]);
+    expect(await db.ints(nearest(700.2, 2, 'WHERE tag = 3'))).toEqual([753, 3]);
+    await each(db, POINTS - 2, (k) => `DELETE FROM t WHERE k = ${k}`);
+    await db.store.settle();
+    expect(await traced(db, nearest(1499, 5))).toMatchObject({ rows: [1499, 1498], candidates: 2 });
+    expect(db.logged).toEqual([]);
+    await db.close();
+  });
+
+  test('scans the table when the graph would outgrow the memory budget', async () => {
+    const db = await spiral(new Database({ memoryBudgetBytes: 400_000 }));
+    expect(await db.ints(nearest(700.2, 3))).toEqual([700, 701, 699]);
+    await expect.poll(() => db.logged.join(), { timeout: 20_000 }).toContain('do not fit in --memory-budget');
+    expect(await traced(db, nearest(700.2, 3))).toMatchObject({ rows: [700, 701, 699], candidates: NaN });
+    await db.close();
+  });
+
+  test('refuses a vector that has no direction', async () => {
+    const table = 'CREATE TABLE t (k int PRIMARY KEY, v vector<float, 2>)';
+    const db = await new Database().open(KEYSPACE, table, "CREATE INDEX ON t (v) USING 'sai'");
+    await expect(db.execute('INSERT INTO t (k, v) VALUES (1, [0, 0])')).rejects.toThrow('Zero vectors');
+    await expect(db.execute('INSERT INTO t (k, v) VALUES (1, [NaN, 1])')).rejects.toThrow('non-finite');
+    await expect(db.execute('SELECT k FROM t ORDER BY v ANN OF [0, 0] LIMIT 1')).rejects.toThrow('Zero vectors');
+    await db.close();
+  });
+});
