@@ -5,14 +5,10 @@ import { type IncomingMessage, request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { type Address, systemNetwork } from '../../src/env/network.ts';
 import { startNode } from '../../src/server/node.ts';
-import { CENOTAPH, run, serve, type Served, temporaryFolder } from './processes.ts';
+import { CENOTAPH, nodetool, run, serve, temporaryFolder } from './processes.ts';
 import { CREATE_TABLE, execute } from './statements.ts';
 
 const SILENT = { code: 0, stdout: '', stderr: '' };
-
-function nodetool({ adminPort }: Served, ...args: string[]) {
-  return run(CENOTAPH, 'nodetool', '-h', '127.0.0.1', '-p', String(adminPort), ...args);
-}
 
 test('flush writes the SSTables of the tables named, and compact merges them', async () => {
   const data = temporaryFolder();

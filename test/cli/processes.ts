@@ -4,10 +4,13 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
+import { CENOTAPH } from './cenotaph.ts';
 
-export const CENOTAPH = fileURLToPath(new URL('../../dist/cenotaph.js', import.meta.url));
+export { CENOTAPH };
+
+/** For `expect.poll`. */
+export const PATIENTLY = { timeout: 60_000, interval: 100 };
 
 export interface Outcome {
   readonly code: number | null;
@@ -15,11 +18,19 @@ export interface Outcome {
   readonly stderr: string;
 }
 
-export interface Served {
+export interface Addresses {
+  readonly host: string;
   readonly port: number;
+  readonly adminHost: string;
   readonly adminPort: number;
-  /** Its first line. */
+}
+
+/** It has the addresses of its first node. */
+export interface Served extends Addresses {
+  readonly nodes: readonly Addresses[];
+  /** The lines that say where it listens. */
   readonly greeting: string;
+  readonly outcome: Promise<Outcome>;
   stop(signal?: NodeJS.Signals): Promise<Outcome>;
 }
 
@@ -54,11 +65,35 @@ export function run(command: string, ...args: string[]): Promise<Outcome> {
 export async function serve(flags: readonly string[], cwd?: string): Promise<Served> {
   const { child, outcome, stop } = launch(CENOTAPH, ['serve', '--port', '0', '--admin-port', '0', ...flags], cwd);
   const greeting = await Promise.race([
-    once(child.stdout, 'data').then(String),
+    printed(child, /^(Cenotaph is listening.*\n)+/m),
     outcome.then(({ stderr }) => Promise.reject(new Error(`The node did not start: ${stderr}`))),
   ]);
-  const [port, adminPort] = [...greeting.matchAll(/ on \S+:(\d+)/g)].map((match) => Number(match[1]));
-  return { port, adminPort, greeting, stop };
+  const nodes = [...greeting.matchAll(/ on (\S+):(\d+) \(admin on (\S+):(\d+)/g)].map(
+    ([, host, port, adminHost, adminPort]) => ({ host, port: Number(port), adminHost, adminPort: Number(adminPort) }),
+  );
+  return { ...nodes[0], nodes, greeting, outcome, stop };
+}
+
+/** Resolves with the match, once what a program has printed since the call has one. */
+export function printed(child: ChildProcess, pattern: RegExp): Promise<string> {
+  let text = '';
+  return new Promise((resolve) => {
+    child.stdout?.on('data', (chunk: string) => {
+      const match = pattern.exec((text += chunk));
+      if (match) resolve(match[0]);
+    });
+  });
+}
+
+export function nodetool({ adminHost, adminPort }: Addresses, ...args: string[]): Promise<Outcome> {
+  return run(CENOTAPH, 'nodetool', '-h', adminHost, '-p', String(adminPort), ...args);
+}
+
+/** What a command that must succeed prints. */
+export async function report(node: Addresses, ...args: string[]): Promise<string> {
+  const { code, stdout, stderr } = await nodetool(node, ...args);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  return stdout;
 }
 
 /** A folder that goes with the test. */

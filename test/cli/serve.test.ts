@@ -73,6 +73,13 @@ test.each([
   ['--min-grace soon', 'Expected a time such as'],
   ['--memory --data here', 'cannot be used with'],
   ['--data --memory', 'Expected a name'],
+  ['--nodes 0', 'Expected a number from 1 to 128'],
+  ['--nodes 2 --cores 2', 'not both'],
+  ['--nodes 3 --host 127.0.0.1,127.0.0.2', '--host lists 2 addresses'],
+  ['--nodes 2 --host 0.0.0.0 --allow-anonymous', '--advertise'],
+  ['--advertise 0.0.0.0', 'Expected an address that others can reach'],
+  ['--etcd ftp://127.0.0.1', 'Expected URLs such as'],
+  ['--replace 127.0.0.2', "needs the cluster's --etcd"],
   ['--turbo', "unknown option '--turbo'"],
 ])('refuses %s', async (flags, message) => {
   expect(await refusal(...flags.split(' '))).toContain(message);

@@ -1,9 +1,9 @@
-/** `npm run test:clients`: real clients, which need Python, Go, Java and Maven. */
+/** `npm run test:clients`: real clients, which need Python, Go, Java and Maven, and clusters on real etcd. */
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/clients/*.test.ts'],
+    include: ['test/{clients,processes,apps,linearizability}/*.test.ts'],
     globalSetup: 'test/clients/install.ts',
     testTimeout: 300_000,
   },

@@ -1,0 +1,4 @@
+/** Where the built command is. */
+import { fileURLToPath } from 'node:url';
+
+export const CENOTAPH = fileURLToPath(new URL('../../dist/cenotaph.js', import.meta.url));
