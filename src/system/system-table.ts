@@ -2,8 +2,9 @@
  * A table whose rows are computed. They come in groups that share a key prefix, such as the columns of one table, and
  * a read fills in only the groups that it touches. Those are kept until the contents' version changes.
  */
-import type { Eventually } from '../base/eventually.ts';
-import type { Clock } from '../env/clock.ts';
+import { andThen, type Eventually } from '../base/eventually.ts';
+import type { Slice } from '../base/slice.ts';
+import { type Clock, nextTurn } from '../env/clock.ts';
 import { Keys, overlaps, type Span } from '../rows/keys.ts';
 import { MutationBuilder } from '../rows/mutation.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
@@ -33,24 +34,36 @@ export type ColumnTypes = Readonly<Record<string, DataType>>;
 
 export interface SystemTableSpec {
   readonly name: string;
-  /** The partition key's one column, then the clustering columns. */
+  /** The partition key's columns, then the clustering columns. */
   readonly key: ColumnTypes;
+  /** One, if left out. */
+  readonly partitionColumns?: number;
   readonly columns: ColumnTypes;
   readonly options: Partial<TableOptions>;
   /** Left out for a table that is always empty. */
   readonly contents?: Contents;
 }
 
+/** The groups that have been computed under one version. */
+interface Filled {
+  readonly version: unknown;
+  readonly rows: ScratchTable;
+  readonly sources: Set<object>;
+}
+
+/** Other requests get a turn after this many cells have been computed. */
+const SLICE_CELLS = 2000;
+
 export class SystemTable {
   readonly table: Table;
   private readonly contents: Contents | undefined;
   private readonly keys: Keys;
   private readonly spans = new WeakMap<object, Span>();
-  private filled: { readonly version: unknown; readonly rows: ScratchTable; readonly sources: Set<object> } | undefined;
+  private filled: Filled | undefined;
 
   constructor(
     keyspace: string,
-    { name, key, columns, options, contents }: SystemTableSpec,
+    { name, key, partitionColumns = 1, columns, options, contents }: SystemTableSpec,
     private readonly clock: Clock,
   ) {
     this.table = buildTable({
@@ -60,7 +73,7 @@ export class SystemTable {
       columns: Object.entries({ ...key, ...columns }).map(([column, type], position) => ({
         name: column,
         type,
-        kind: position === 0 ? 'partition_key' : column in key ? 'clustering' : 'regular',
+        kind: position < partitionColumns ? 'partition_key' : column in key ? 'clustering' : 'regular',
       })),
       options,
     });
@@ -75,19 +88,30 @@ export class SystemTable {
     if (!this.filled || this.filled.version !== version) {
       this.filled = { version, rows: new ScratchTable(this.table, this.clock), sources: new Set() };
     }
-    const { rows, sources } = this.filled;
-    const mutation = new MutationBuilder().begin(0, command.nowSeconds);
-    mutation.using(this.table, 0, 0);
+    const { filled } = this;
     const wanted = [...contents.sources()].filter(
-      (source) => !sources.has(source) && command.spans.some((span) => overlaps(span, this.spanOf(source, contents))),
+      (source) =>
+        !filled.sources.has(source) && command.spans.some((span) => overlaps(span, this.spanOf(source, contents))),
     );
-    for (const source of wanted) {
+    return andThen(this.fill(filled, wanted, contents), () => filled.rows.read(command, sink));
+  }
+
+  private fill(filled: Filled, wanted: object[], contents: Contents): Eventually<void> {
+    const mutation = new MutationBuilder().begin(0, 0);
+    mutation.using(this.table, 0, 0);
+    const done: object[] = [];
+    for (let cells = 0; cells < SLICE_CELLS && wanted.length > 0;) {
+      const source = wanted.pop()!;
+      if (filled.sources.has(source)) continue;
       const prefix = this.prefixOf(source, contents);
-      for (const row of contents.rows(source)) this.writeRow(prefix, row, mutation);
+      const rows = contents.rows(source);
+      for (const row of rows) this.writeRow(prefix, row, mutation);
+      cells += (rows.length + 1) * this.table.columns.length;
+      done.push(source);
     }
-    rows.apply(mutation.finish());
-    for (const source of wanted) sources.add(source);
-    return rows.read(command, sink);
+    filled.rows.apply(mutation.finish());
+    for (const source of done) filled.sources.add(source);
+    if (wanted.length > 0) return nextTurn(this.clock).then(() => this.fill(filled, wanted, contents));
   }
 
   private prefixOf(source: object, contents: Contents): Buffer[] {
@@ -97,16 +121,21 @@ export class SystemTable {
   private spanOf(source: object, contents: Contents): Span {
     let span = this.spans.get(source);
     if (!span) {
-      const [partition, ...clustering] = this.prefixOf(source, contents);
-      span = this.keys.rows(this.keys.partition([partition]), clustering);
+      span = this.keys.rows(...this.split(this.prefixOf(source, contents)));
       this.spans.set(source, span);
     }
     return span;
   }
 
-  private writeRow([partition, ...leading]: readonly Buffer[], row: Row, mutation: MutationBuilder): void {
+  private split(values: readonly Buffer[]): [partition: Slice, clustering: Buffer[]] {
+    const { length } = this.table.partitionKey;
+    return [this.keys.partition(values.slice(0, length)), values.slice(length)];
+  }
+
+  private writeRow(prefix: readonly Buffer[], row: Row, mutation: MutationBuilder): void {
+    const [partition, leading] = this.split(prefix);
     const rest = this.table.clustering.slice(leading.length).map(({ name, type }) => encodeValue(type, row[name]));
-    mutation.row(this.keys.partition([partition]), [...leading, ...rest]);
+    mutation.row(partition, [...leading, ...rest]);
     mutation.marker();
     for (const column of this.table.columns) {
       const value = row[column.name];

@@ -22,10 +22,13 @@ export class Pointers {
     private readonly writes: Writes,
   ) {}
 
-  /** The stamp is their timestamp too. The mutation's tables start with `first`, so that it can join another. */
+  /**
+   * Their timestamp is the `stamp` of the write that they belong to. The mutation has a stamp of its own, by which the
+   * batch log tells the two apart. Its tables start with `first`, so that it can join another.
+   */
   putting(pointers: readonly Pointer[], stamp: number, first: readonly Table[] = []): Mutation {
     // From second 0, a TTL is the time of expiry.
-    const builder = this.builder.begin(stamp, 0);
+    const builder = this.builder.begin(this.local.marks.nextStamp(), 0);
     for (const table of first) builder.using(table, stamp, 0);
     for (const pointer of pointers) this.add(pointer, stamp, EMPTY_VALUE);
     return builder.finish();

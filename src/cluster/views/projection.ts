@@ -1,11 +1,11 @@
 /** How the rows of a base table map to those of one view, and back. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import { getInt64 } from '../../base/int64.ts';
-import { type Slice, viewOf } from '../../base/slice.ts';
+import { Slice, viewOf } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { FIRST_COLUMN, ROW_MARKER } from '../../rows/cell.ts';
 import { judgeOf } from '../../rows/filter.ts';
-import { checkKeyLength, Keys, type Span } from '../../rows/keys.ts';
+import { checkKeyLength, Keys, PARTITION_HEADER_BYTES, type Span } from '../../rows/keys.ts';
 import type { LiveRow, Written } from '../../rows/read.ts';
 import { storedForm } from '../../schema/schema.ts';
 import { type Column, isKeyColumn, type Table } from '../../schema/table.ts';
@@ -93,8 +93,9 @@ export class Projection {
     if (witnesses.length === 0 || !this.tests.every((test) => test(row))) return;
     const { keys, partitionKey } = this.viewKey;
     const values = valuesOf(row, partitionKey);
-    if (values.length === 1 && values[0].length === 0) return;
-    const partition = keys.partition(values);
+    const isEmpty = values.length === 1 && values[0].length === 0;
+    // No table has an empty partition key, but a view may. It has the least token.
+    const partition = isEmpty ? Slice.of(Buffer.alloc(PARTITION_HEADER_BYTES)) : keys.partition(values);
     const clustering = valuesOf(row, this.viewKey.clustering);
     checkKeyLength(clustering.reduce((sum, value) => sum + value.length, 0));
     for (const witness of witnesses) {

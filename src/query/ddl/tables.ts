@@ -111,8 +111,8 @@ function checkKeyColumn({ name, type, kind }: ColumnDefinition): void {
 export function keyTypeFault(type: DataType): string | undefined {
   if (type.kind === 'udt' && !type.frozen)
     return `Invalid non-frozen user-defined type "${type.keyspace}.${type.name}"`;
-  if (type.multiCell) return `Invalid non-frozen collection type ${type.cql}`;
   if (type === COUNTER) return 'counter type is not supported';
+  if (type.multiCell) return `Invalid non-frozen collection type ${type.cql}`;
   return containsType(type, (part) => part === DURATION) ? 'duration type is not supported' : undefined;
 }
 

@@ -1,8 +1,10 @@
 /** Plans `DESCRIBE`. A page is an offset into the elements of one schema version. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import { Writer } from '../../base/writer.ts';
+import type { Member } from '../../cluster/metadata/state.ts';
+import { Ring } from '../../cluster/ring/ring.ts';
 import type { Describe, DescribeSubject } from '../../cql/ast.ts';
-import { totalReplicas } from '../../schema/replication.ts';
+import { formatAddress } from '../../env/network.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { quoteIdentifier } from '../../types/identifier.ts';
 import { encodeValue } from '../../types/native.ts';
@@ -51,21 +53,20 @@ function planCluster(context: PlanContext): Plan {
   return {
     columns,
     execute() {
-      const { clusterName } = context.coordinator;
-      const tokens = context.coordinator.self.tokens.map(BigInt);
+      const { clusterName, members } = context.coordinator;
       const row: unknown[] = [clusterName, 'Murmur3Partitioner', 'SimpleSnitch'];
       if (ownership) {
-        const replicas = totalReplicas(keyspaceNamed(undefined, context).replication) > 0 ? [addressOf(context)] : [];
-        row.push(tokens.map((token) => [String(token), replicas]));
+        const { replication } = keyspaceNamed(undefined, context);
+        const ring = new Ring(members.filter(({ status }) => status !== 'joining'));
+        row.push(ring.tokens.map(({ token }) => [String(token), ring.replicas(token, replication).map(addressOf)]));
       }
       return rowsResult(columns, [row]);
     },
   };
 }
 
-function addressOf({ system }: PlanContext): string {
-  const { address, port } = system.endpoint();
-  return `/${address.includes(':') ? `[${address}]` : address}:${port}`;
+function addressOf(member: Member): string {
+  return `/${formatAddress(member)}`;
 }
 
 function spec(name: string, type: DataType = TEXT): ColumnSpec {
