@@ -55,8 +55,9 @@ test(
   'a write that the network holds up until after a purge does not land',
   scene(async (cluster, a, b, c) => {
     const late: Buffer[] = [];
-    cluster.network.onWrite = (from, to, chunk) =>
-      void (from === a.host && to === c.host && late.push(Buffer.from(chunk)));
+    cluster.network.onWrite = (from, to, chunk) => {
+      if (from === a.host && to === c.host) late.push(Buffer.from(chunk));
+    };
     a.node.local.peers.disconnect(c.node.local.id);
     await cluster.calm();
     await insert(a, [1], 'ALL');

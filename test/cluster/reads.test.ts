@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { attempt } from '../sim/cluster.ts';
+import { tombstones } from '../sim/inspect.ts';
 import type { Machine } from '../sim/machine.ts';
 import { held, insert, range, scene, select, traffic, without } from './scenes.ts';
 
@@ -81,6 +82,19 @@ test.each([false, true])(
       a.crash();
       expect(await select(b, 'WHERE k = 0')).toEqual([]);
     })(),
+);
+
+test(
+  'a read does not count on a deletion that a replica has yet to sync',
+  scene(async (cluster, a, b, c) => {
+    await without(cluster, [b], () => insert(a, [1]));
+    cluster.isolate(c);
+    b.files.syncDelay = () => cluster.time.sleep(100);
+    await a.execute('DELETE FROM t WHERE k = 0 AND c = 1', { consistency: 'ONE' });
+    await cluster.time.sleep(5);
+    expect(await select(a, 'WHERE k = 0')).toEqual([]);
+    expect(tombstones(b.node, 't')).toBe(1);
+  }),
 );
 
 test.each([0, 1])('a QUORUM read ships no deletion that is on a quorum, with %i replicas down', (down) =>

@@ -88,30 +88,35 @@ test(
   ),
 );
 
-/** Restarts a node with a bit flipped in a block of its only SSTable, or in the footer that it reads as it opens. */
-async function spoil(machine: Machine, where: 'block' | 'footer'): Promise<void> {
+/** A node finds the first as it reads, and the others as it starts. */
+const SPOTS = { block: () => 100, footer: (size: number) => size - 10, version: (size: number) => size - 6 };
+
+/** Restarts a node with a bit flipped in an SSTable. */
+async function spoil(machine: Machine, where: keyof typeof SPOTS): Promise<void> {
   await machine.stop();
   const [path] = sstablesIn(machine.files);
-  machine.files.flipBit(path, (size) => (where === 'block' ? 100 : size - 10));
+  machine.files.flipBit(path, SPOTS[where]);
   await machine.start();
 }
 
-test.each(['block', 'footer'] as const)('an SSTable with a damaged %s is healed, with its deletions', (where) =>
-  scene(
-    async (cluster, a, _, c) => {
-      await insert(a, range(500));
-      await cluster.settle();
-      await without(cluster, [a], () => c.execute('DELETE FROM t WHERE k = 0 AND c < 100'));
-      await spoil(c, where);
-      await cluster.time.sleep(10);
-      expect(await select(c, 'WHERE k = 0')).toEqual(range(400, 100));
-      await cluster.calm();
-      expect(cluster.logged.join()).toContain('being copied again');
-      expect(held(c)).toBe(400);
-      expect(c.node.store.damage.size).toBe(0);
-    },
-    { mayLog: /is damaged/ },
-  )(),
+test.each(['block', 'footer', 'version'] as const)(
+  'an SSTable with a damaged %s is healed, with its deletions',
+  (where) =>
+    scene(
+      async (cluster, a, _, c) => {
+        await insert(a, range(500));
+        await cluster.settle();
+        await without(cluster, [a], () => c.execute('DELETE FROM t WHERE k = 0 AND c < 100'));
+        await spoil(c, where);
+        await cluster.time.sleep(10);
+        expect(await select(c, 'WHERE k = 0')).toEqual(range(400, 100));
+        await cluster.calm();
+        expect(cluster.logged.join()).toContain('being copied again');
+        expect(held(c)).toBe(400);
+        expect(c.node.store.damage.size).toBe(0);
+      },
+      { mayLog: /is damaged/ },
+    )(),
 );
 
 test.each(['block', 'footer'] as const)('an SSTable with a damaged %s is kept if it is the only copy', (where) =>

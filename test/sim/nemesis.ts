@@ -63,7 +63,9 @@ export class Nemesis {
     const crashAmidWork = (machine: Machine): void => {
       let steps = time.choose(12);
       const { files } = machine;
-      files.beforeStep = () => void (steps-- === 0 && !this.paused && machine.files === files && machine.crash());
+      files.beforeStep = () => {
+        if (steps-- === 0 && !this.paused && machine.files === files) machine.crash();
+      };
     };
     return [
       [4, 'crash', (machine) => machine.crash(time.choose(2) === 0)],

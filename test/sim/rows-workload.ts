@@ -59,7 +59,7 @@ export class RowsWorkload {
   async read(machine: Machine): Promise<void> {
     const { time } = this.cluster;
     const consistency = time.pick(['QUORUM', 'QUORUM', 'QUORUM', 'QUORUM', 'ONE', 'ALL'] as const);
-    if (time.choose(6) === 0) return void (await attempt(this.readAll(machine, consistency)));
+    if (time.choose(6) === 0) return attempt(this.readAll(machine, consistency));
     const k = time.pick(PARTITIONS);
     const from = time.pick([undefined, undefined, 1, 2]);
     const limit = time.pick([1, 2, 100]);

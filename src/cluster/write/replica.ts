@@ -50,10 +50,16 @@ export class Replica {
     const written = this.local.store.write(changes);
     if (ticket === NEEDS_NO_CONFIRMATION) return written.then(done);
     const name = this.unconfirmed.add(changes, ticket === NOBODY_WILL_CONFIRM ? undefined : `${from} ${ticket}`);
-    return written.then(done, (error: unknown) => {
-      this.unconfirmed.confirm(name);
-      throw error;
-    });
+    return written.then(
+      () => {
+        this.unconfirmed.stored(name);
+        return DONE;
+      },
+      (error: unknown) => {
+        this.unconfirmed.confirm(name);
+        throw error;
+      },
+    );
   }
 }
 

@@ -16,6 +16,8 @@ interface Deletion {
   readonly key: Slice;
   /** For a range deletion. */
   readonly span: Span | undefined;
+  /** Until then a crash may lose it, so no read may count this replica among those that have it. */
+  isDurable: boolean;
 }
 
 /** The deletions that one message brought. */
@@ -49,14 +51,20 @@ export class Unconfirmed {
 
   /** Notes the deletions among `bytes`, which `confirm` takes back by the same `name`. Returns the name. */
   add(bytes: Slice, name = String(this.unnamed++)): string {
+    if (this.receipts.has(name)) return name;
     const deletions: Deletion[] = [];
     for (const changes = new Changes(bytes); changes.next();) {
       if (!this.reader.isMortal(changes)) continue;
       const span = changes.deletesSpan ? new Fragment(changes.entry) : undefined;
-      deletions.push({ tableNumber: changes.tableNumber, change: changes.change, key: changes.entry.prefix(), span });
+      deletions.push({
+        tableNumber: changes.tableNumber,
+        change: changes.change,
+        key: changes.entry.prefix(),
+        span,
+        isDurable: false,
+      });
     }
     if (deletions.length === 0) return name;
-    this.confirm(name);
     const sizeBytes = bytes.length + DELETION_OVERHEAD_BYTES * deletions.length;
     this.receipts.set(name, { name, deletions, sizeBytes, arrivedMs: this.clock.elapsedMs() });
     for (const deletion of deletions) {
@@ -65,6 +73,10 @@ export class Unconfirmed {
     }
     if ((this.sizeBytes += sizeBytes) > MAX_BYTES) this.loseTrack();
     return name;
+  }
+
+  stored(name: string): void {
+    for (const deletion of this.receipts.get(name)?.deletions ?? []) deletion.isDurable = true;
   }
 
   confirm(name: string): void {
@@ -89,7 +101,8 @@ export class Unconfirmed {
     const found = [];
     for (const set of sets) {
       for (const deletion of set)
-        if (deletion.tableNumber === tableNumber && bearsOn(deletion, span)) found.push(deletion.change);
+        if (deletion.isDurable && deletion.tableNumber === tableNumber && bearsOn(deletion, span))
+          found.push(deletion.change);
     }
     return found;
   }
