@@ -4,6 +4,8 @@ import { BLOB, setOf } from '../types/types.ts';
 import type { Column } from './table.ts';
 
 export interface View {
+  /** Names its build. Unlike the table's id, it cannot be chosen, so a view that is created again has another. */
+  readonly incarnation: string;
   /** The name of the base table, in the same keyspace. */
   readonly base: string;
   /** Whether it selects `*`, and so gains the columns that are added to the base. */

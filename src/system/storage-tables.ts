@@ -56,8 +56,10 @@ export function storageTables(node: Node): SystemTableSpec[] {
       key: { keyspace_name: TEXT, view_name: TEXT },
       columns: { status_replicated: BOOLEAN },
       options: described('built views'),
-      contents: perKeyspace(node, ({ id, name }) =>
-        node.metadata.state.views?.[id] === undefined ? [] : [{ view_name: name, status_replicated: true }],
+      contents: perKeyspace(node, ({ name, view }) =>
+        !view || node.metadata.state.views?.[view.incarnation] === undefined
+          ? []
+          : [{ view_name: name, status_replicated: true }],
       ),
     },
   ];

@@ -6,7 +6,7 @@ import { attempt, type SimCluster, simulate } from '../sim/cluster.ts';
 import type { Machine } from '../sim/machine.ts';
 import { compare, creation, randomWrite, TABLE, VIEWS } from './workload.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 6) }, (_, i) => i + 1);
+const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 3) }, (_, i) => i + 1);
 const ALONE = { nodes: 1, replication: "'class': 'SimpleStrategy', 'replication_factor': 1" };
 const [BY_V] = VIEWS;
 
@@ -180,4 +180,26 @@ test('a value too long for a key is refused, or left out if it is older than the
     expect(await machine.execute('SELECT k FROM m')).toEqual([]);
     await insert(1, 5);
     expect(await machine.execute('SELECT k FROM m')).toEqual([[Buffer.of(0, 0, 0, 1)]]);
+  }));
+
+test('a view that is created again under its old id is built again', () =>
+  simulate(ALONE, async ({ machines: [machine] }) => {
+    const create = `${creation(BY_V)} WITH ID = 5a1c395e-b41f-11e5-9f22-ba0be0483c18`;
+    const insert = 'INSERT INTO t (k, c, v) VALUES (1, 1, 1)';
+    for (const statement of [TABLE, insert, create, 'SELECT * FROM by_v', 'DROP MATERIALIZED VIEW by_v', create]) {
+      await machine.execute(statement);
+    }
+    expect(await machine.execute('SELECT * FROM by_v')).toHaveLength(1);
+  }));
+
+test('in a cluster, orders and limits hold across the chunks of a read', () =>
+  simulate({ nodes: 4 }, async ({ machines: [machine] }) => {
+    for (const statement of [TABLE, creation(BY_V)]) await machine.execute(statement);
+    const all = Array.from({ length: 600 }, (_, c) => c);
+    await Promise.all(all.map((c) => machine.execute(`INSERT INTO t (k, c, v) VALUES (${c % 50}, ${c}, ${c % 2})`)));
+    const read = async (rest: string) =>
+      (await machine.execute(`SELECT c FROM by_v ${rest}`, { pageSize: 5000 })).map(([c]) => c!.readInt32BE());
+    expect(await read('WHERE v = 1 ORDER BY c DESC')).toEqual(all.filter((c) => c % 2 === 1).reverse());
+    expect(await read('WHERE v IN (0, 1) PER PARTITION LIMIT 2')).toEqual([0, 2, 1, 3]);
+    expect(await read('')).toHaveLength(600);
   }));

@@ -9,6 +9,7 @@ import { Signal } from '../../base/signal.ts';
 import { nextTurn, nowSeconds } from '../../env/clock.ts';
 import { EVERYTHING, Keys, type Span } from '../../rows/keys.ts';
 import type { LiveRow, Verdict } from '../../rows/read.ts';
+import { tablesOf } from '../../schema/schema.ts';
 import type { Table } from '../../schema/table.ts';
 import type { Local } from '../local.ts';
 import type { ClusterState } from '../metadata/state.ts';
@@ -64,8 +65,8 @@ export class Builder {
     this.sawLoss = this.projections().size > 0 && (this.sawLoss || isLosing);
   }
 
-  isReadable({ id }: Table): boolean {
-    return this.progress[id] !== undefined;
+  isReadable({ view }: Table): boolean {
+    return this.progress[view!.incarnation] !== undefined;
   }
 
   /** A view that lacks rows is never shown. */
@@ -111,7 +112,7 @@ export class Builder {
   /** The first node that is up does the work. If two think that they are, it is merely done twice. */
   private async advance(projection: Projection): Promise<void> {
     const { local, horizons } = this;
-    const { id } = projection.table;
+    const id = projection.table.view!.incarnation;
     const call = this.progress[id] as Progress[string] | undefined;
     const { members } = local.topology;
     const alive = members.filter(local.liveness.isUp);
@@ -178,7 +179,8 @@ export class Builder {
     return this.local.metadata.update((state) => {
       const changed = changes(state.views ?? {}, state.epoch);
       if (Object.keys(changed).length === 0) return state;
-      const entries = Object.entries({ ...state.views, ...changed }).filter(([id]) => id in state.numbers);
+      const current = new Set(tablesOf(state.schema).map(({ view }) => view?.incarnation));
+      const entries = Object.entries({ ...state.views, ...changed }).filter(([id]) => current.has(id));
       return { ...state, views: Object.fromEntries(entries) };
     });
   }

@@ -1,15 +1,15 @@
 /** Shows each stored row of a view as the base row that it points to, unless that is gone or belongs elsewhere. */
 import type { Slice } from '../../base/slice.ts';
 import type { Writer } from '../../base/writer.ts';
-import { partitionOf, sharesPartition, type Span } from '../../rows/keys.ts';
+import { partitionOf, sharesPartition } from '../../rows/keys.ts';
 import type { LiveRow, RowSink, Verdict } from '../../rows/read.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import { WITNESSES } from '../../schema/views.ts';
 import type { Pointers } from './pointers.ts';
 import { decodeWitness, type Projection, valuesOf } from './projection.ts';
 
-/** Gives the sink the live base row in the span, if there is one, before it returns. */
-export type Lookup = (span: Span, sink: RowSink) => void;
+/** Gives the sink the live base row that a stored row points to, if there is one, before it returns. */
+export type Lookup = (stored: LiveRow, sink: RowSink) => void;
 
 export class Join implements RowSink {
   liveRows = 0;
@@ -30,7 +30,7 @@ export class Join implements RowSink {
   accept(stored: LiveRow): Verdict {
     const { projection } = this;
     let verdict: Verdict | undefined;
-    this.lookup(projection.target(stored), {
+    this.lookup(stored, {
       accept: (row) => {
         if (row.staticOnly || !projection.agrees(stored, row)) return 'stop';
         if (stored.elements(WITNESSES).length > 1) this.forgetStale(stored, row);

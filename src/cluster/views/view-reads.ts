@@ -4,6 +4,7 @@ import { andThen, type Eventually } from '../../base/eventually.ts';
 import { compareSlices, type Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { nextTurn } from '../../env/clock.ts';
+import { joinChanges } from '../../rows/changes.ts';
 import { sharesPartition, type Span } from '../../rows/keys.ts';
 import type { LiveRow, ReadCommand, ReadStats, RowSink, Verdict } from '../../rows/read.ts';
 import { RowStream } from '../../rows/row-stream.ts';
@@ -34,8 +35,11 @@ export class ViewReads {
     if (!isAlone) return this.readInChunks(projection, command, consistency, sink);
     marks.settleAlone();
     const { nowSeconds } = command;
-    const lookup: Lookup = (span, visitor) =>
-      store.readAtOnce({ table: projection.base, spans: [span], reversed: false, nowSeconds }, visitor);
+    const lookup: Lookup = (stored, visitor) =>
+      store.readAtOnce(
+        { table: projection.base, spans: [projection.target(stored)], reversed: false, nowSeconds },
+        visitor,
+      );
     const join = new Join(projection, this.pointers, marks.at.settled, lookup, sink);
     return andThen(this.reads.read(command, consistency, join), (stats) => statsOf(join, stats));
   }
@@ -48,11 +52,8 @@ export class ViewReads {
   ): Promise<ReadStats> {
     const { table, reversed, nowSeconds } = command;
     const { marks, env } = this.local;
-    let rows = new Map<string, Slice>();
-    const lookup: Lookup = ({ from }, visitor) => {
-      const encoded = rows.get(nameOf(from));
-      if (encoded) visitor.accept(decode(projection.base, encoded, nowSeconds));
-    };
+    let baseRow: LiveRow | undefined;
+    const lookup: Lookup = (_, visitor) => baseRow && visitor.accept(baseRow);
     const join = new Join(projection, this.pointers, marks.at.settled, lookup, sink);
     let { spans, rowsWanted = MAX_CHUNK_ROWS } = command;
     for (; ; rowsWanted *= 2) {
@@ -64,14 +65,17 @@ export class ViewReads {
         return stored.push(this.encode(row)) < rowsWanted ? 'continue' : 'stop';
       };
       const stats = await this.reads.read({ ...command, spans, rowsWanted }, consistency, { accept });
-      rows = await this.fetch(projection.base, targets, nowSeconds, consistency);
+      const found = await this.fetch(projection.base, targets, nowSeconds, consistency);
 
+      const storedRows = streamOf(table, stored, nowSeconds);
+      const baseRows = streamOf(projection.base, found, nowSeconds);
+      const row = storedRows.view;
       let last: Slice | undefined;
       let verdict: Verdict = 'continue';
-      for (const encoded of stored) {
-        const row = decode(table, encoded, nowSeconds);
+      for (let i = 0; storedRows.next(); i++) {
+        baseRow = found[i] && baseRows.next() ? baseRows.view : undefined;
         if (verdict === 'skip-partition' && sharesPartition(last!, row.key)) continue;
-        last = row.key;
+        last = row.key.prefix();
         verdict = join.accept(row);
         if (verdict === 'stop') break;
       }
@@ -81,13 +85,13 @@ export class ViewReads {
     }
   }
 
-  /** The live rows among `targets`, by key, in one read for each set of owners. */
+  /** Each target's live row, if it has one, in one read for each set of owners. */
   private async fetch(
     table: Table,
     targets: readonly Span[],
     nowSeconds: number,
     consistency: Consistency,
-  ): Promise<Map<string, Slice>> {
+  ): Promise<(Slice | undefined)[]> {
     const groups = new Map<Owners, Span[]>();
     for (const span of targets.toSorted((a, b) => compareSlices(a.from, b.from))) {
       const owners = this.local.ownersOf(table, span.from);
@@ -103,7 +107,7 @@ export class ViewReads {
     const read = async (spans: Span[]) =>
       this.reads.read({ table, spans, reversed: false, nowSeconds }, consistency, { accept });
     await Promise.all(Array.from(groups.values(), read));
-    return rows;
+    return targets.map(({ from }) => rows.get(nameOf(from)));
   }
 
   private encode(row: LiveRow): Slice {
@@ -112,11 +116,10 @@ export class ViewReads {
   }
 }
 
-function decode(table: Table, encoded: Slice, nowSeconds: number): LiveRow {
-  const stream = new RowStream(table, encoded);
+function streamOf(table: Table, encoded: readonly (Slice | undefined)[], nowSeconds: number): RowStream {
+  const stream = new RowStream(table, joinChanges(encoded.filter((row) => row !== undefined)));
   stream.view.nowSeconds = nowSeconds;
-  stream.next();
-  return stream.view;
+  return stream;
 }
 
 function nameOf(key: Slice): string {

@@ -6,10 +6,10 @@
 import type { Consistency } from '../../base/consistency.ts';
 import { ClientError, type WriteType } from '../../base/errors.ts';
 import type { Eventually } from '../../base/eventually.ts';
+import { nowSeconds } from '../../env/clock.ts';
 import { joinChanges } from '../../rows/changes.ts';
 import type { Mutation } from '../../rows/mutation.ts';
 import type { LiveRow, ReadCommand, ReadStats, RowSink, Verdict } from '../../rows/read.ts';
-import { nowSeconds } from '../../env/clock.ts';
 import type { Schema } from '../../schema/schema.ts';
 import type { Table } from '../../schema/table.ts';
 import type { Conditional } from '../coordinator.ts';
@@ -23,10 +23,11 @@ import { MAX_STALE_BYTES, Pointers } from './pointers.ts';
 import { type Pointer, Projection } from './projection.ts';
 import { ViewReads } from './view-reads.ts';
 
-/** By table id. */
 interface Catalogue {
   readonly schema: Schema;
+  /** By table id. */
   readonly bases: ReadonlyMap<string, Base>;
+  /** By incarnation. */
   readonly projections: ReadonlyMap<string, Projection>;
 }
 
@@ -62,7 +63,7 @@ export class Views {
     const consistency = asked === 'SERIAL' || asked === 'LOCAL_SERIAL' ? QUORUM_OF[asked] : asked;
     this.local.numberOf(table);
     if (this.builder.isReadable(table)) {
-      return this.viewReads.read(this.catalogue.projections.get(table.id)!, command, consistency, sink);
+      return this.viewReads.read(this.catalogue.projections.get(table.view!.incarnation)!, command, consistency, sink);
     }
     return this.builder.untilReadable(table, consistency).then(() => this.read(command, consistency, sink));
   }
@@ -164,7 +165,7 @@ function catalogueOf(schema: Schema): Catalogue {
       const projection = new Projection(table, baseTable);
       bases.set(baseTable.id, base);
       base.projections.push(projection);
-      projections.set(table.id, projection);
+      projections.set(table.view.incarnation, projection);
     }
   }
   return { schema, bases, projections };

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { AlreadyExistsError, InvalidRequestError } from '../../base/errors.ts';
 import type { AlterView, CreateView, DropView, QualifiedName } from '../../cql/ast.ts';
+import { freshTimeuuid } from '../../schema/ids.ts';
 import { parseOptions } from '../../schema/options.ts';
 import { type Keyspace, viewsOf, without, withTable } from '../../schema/schema.ts';
 import {
@@ -13,6 +14,7 @@ import {
   type Table,
   withColumns,
 } from '../../schema/table.ts';
+import { UUID } from '../../types/uuids.ts';
 import { columnOf, type PlanContext } from '../context.ts';
 import { type Apply, existing, firstRepeat } from './change.ts';
 import { keyTypeFault, tableId } from './tables.ts';
@@ -45,7 +47,13 @@ export function createView(ast: CreateView, context: PlanContext): Apply {
     }
     if (ast.compactStorage) throw new InvalidRequestError('COMPACT STORAGE is not supported');
     const columns = columnsOf(ast, base);
-    const view = { base: base.name, allColumns: ast.items.length === 0, where: viewRelations(ast, base, context) };
+    const incarnation = UUID.decode(freshTimeuuid(context.env));
+    const view = {
+      incarnation,
+      base: base.name,
+      allColumns: ast.items.length === 0,
+      where: viewRelations(ast, base, context),
+    };
     const options = parseOptions(without(ast.properties, 'id'));
     if (options.default_time_to_live > 0) {
       throw new InvalidRequestError(`Cannot set default_time_to_live for a materialized view. ${EXPIRY}`);

@@ -50,8 +50,8 @@ export function indexStatement(index: Index, table: Table): string {
 }
 
 export function viewStatement(table: Table, view: View, withInternals: boolean): string {
-  const { keyspace, partitionKey, clustering } = table;
-  const columns = [...partitionKey, ...clustering, ...valueColumns(table)].map(({ name }) => quoteIdentifier(name));
+  const { keyspace } = table;
+  const columns = table.columns.map(({ name }) => quoteIdentifier(name));
   const query = [
     `CREATE MATERIALIZED VIEW ${fullName(table)} AS`,
     `SELECT ${view.allColumns ? '*' : columns.join(', ')}`,
