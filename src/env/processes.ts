@@ -39,7 +39,9 @@ function channelTo<Sent extends Serializable, Received>(
   return {
     send: (message) => void other.send(message, () => {}),
     onMessage: (listener) => void other.on('message', (message) => listener(message as Received)),
-    close: () => void (other.connected && other.disconnect()),
+    close() {
+      if (other.connected) other.disconnect();
+    },
     closed,
   };
 }

@@ -1,12 +1,9 @@
 /** The nodes that one command runs: a single one, several in this process, or one for each core. */
-import { join } from 'node:path';
-import { EmbeddedMetadataStore, type MetadataStore } from '../cluster/metadata/store.ts';
-import type { FileSystem } from '../env/file-system.ts';
 import { formatAddress, systemNetwork } from '../env/network.ts';
-import { Document, makeDurableDirectory } from '../storage/document.ts';
 import { layOut } from './layout.ts';
 import { type Served, startNode, systemEnv } from './node.ts';
-import { completeSettings, type Settings, SetupError } from './settings.ts';
+import { completeSettings, type Settings } from './settings.ts';
+import { openSharedStore } from './shared-store.ts';
 
 export interface Group {
   readonly nodes: readonly (Served & { readonly data: string })[];
@@ -18,10 +15,10 @@ export interface Group {
 /** If a node fails to start, it leaves none running. */
 export async function startGroup(given: Partial<Settings>): Promise<Group> {
   const settings = completeSettings(given);
-  const { files } = systemEnv(settings);
-  const [first, ...others] = await layOut(settings, files, systemNetwork);
-  const keepsMetadata = (settings.nodes ?? settings.cores) !== undefined && settings.etcd === undefined;
-  const { store, unlock } = keepsMetadata ? await openStore(settings.data, files) : {};
+  const env = systemEnv(settings);
+  const [first, ...others] = await layOut(settings, env.files, systemNetwork);
+  const isSeveral = (settings.nodes ?? settings.cores) !== undefined;
+  const { store, unlock } = isSeveral ? await openSharedStore(settings, env, systemNetwork) : {};
   let onBroken: (failure: string | undefined) => void;
   const broken = new Promise<string | undefined>((resolve) => (onBroken = resolve));
 
@@ -48,19 +45,4 @@ export async function startGroup(given: Partial<Settings>): Promise<Group> {
   if (failed === undefined) return { nodes, broken, stop };
   await stop();
   throw failed.reason;
-}
-
-async function openStore(data: string, files: FileSystem): Promise<{ store?: MetadataStore; unlock?: () => void }> {
-  await makeDurableDirectory(files, data);
-  const unlock = files.tryLock(join(data, 'cluster.lock'));
-  if (!unlock) throw new SetupError(`${data} is in use by another cluster: stop it, or choose another folder`);
-  try {
-    const document = new Document<string>(files, join(data, 'cluster'));
-    const stored = document.read();
-    const persist = (value: Buffer): Promise<void> => document.write(value.toString('base64'));
-    return { store: new EmbeddedMetadataStore(stored ? Buffer.from(stored, 'base64') : undefined, persist), unlock };
-  } catch (error) {
-    unlock();
-    throw error;
-  }
 }

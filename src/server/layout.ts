@@ -41,7 +41,7 @@ function checkFolders(data: string, count: number | undefined, files: FileSystem
   );
 }
 
-function folderOf(data: string, index: number): string {
+export function folderOf(data: string, index: number): string {
   return join(data, `node${index + 1}`);
 }
 

@@ -92,6 +92,7 @@ export async function startNode(
     await coordinator.start();
 
     const system = createSystem({
+      settings,
       coordinator,
       env,
       endpoint: () => ({ address: host, port }),

@@ -1,7 +1,7 @@
 /** The tables of the `system` keyspace, from which drivers learn the nodes and the ring. */
 import type { Coordinator } from '../cluster/coordinator.ts';
 import type { Member } from '../cluster/metadata/state.ts';
-import { BIGINT, BLOB, INET, INT, mapOf, setOf, TEXT, UUID } from '../types/types.ts';
+import { BLOB, INET, INT, mapOf, setOf, TEXT, UUID } from '../types/types.ts';
 import type { Contents, Row, SystemTableSpec } from './system-table.ts';
 import { CQL_VERSION, RELEASE_VERSION } from './versions.ts';
 
@@ -25,7 +25,6 @@ export function nodeTables(node: Node, endpoint: () => Endpoint): SystemTableSpe
     tokens: setOf(TEXT),
   };
   const ofPeers = described('information about known peers in the cluster');
-  const estimate = { mean_partition_size: BIGINT, partitions_count: BIGINT };
   return [
     {
       name: 'local',
@@ -62,18 +61,6 @@ export function nodeTables(node: Node, endpoint: () => Endpoint): SystemTableSpe
       columns: { ...member, native_address: INET, native_port: INT, preferred_ip: INET, preferred_port: INT },
       options: ofPeers,
       contents: peerRowsV2(node),
-    },
-    {
-      name: 'size_estimates',
-      key: { keyspace_name: TEXT, table_name: TEXT, range_start: TEXT, range_end: TEXT },
-      columns: estimate,
-      options: described('per-table primary range size estimates, table is deprecated in favor of table_estimates'),
-    },
-    {
-      name: 'table_estimates',
-      key: { keyspace_name: TEXT, table_name: TEXT, range_type: TEXT, range_start: TEXT, range_end: TEXT },
-      columns: estimate,
-      options: described('per-table range size estimates'),
     },
   ];
 }

@@ -1,6 +1,6 @@
 /** The keyspaces in which a node describes itself. Nothing is built until a statement asks for it. */
 import type { Eventually } from '../base/eventually.ts';
-import type { Coordinator } from '../cluster/coordinator.ts';
+import type { ClusterNode } from '../cluster/cluster-node.ts';
 import type { Env } from '../env/env.ts';
 import type { SystemKeyspaces } from '../query/api.ts';
 import { isWithinPartition, PARTITION_HEADER_BYTES, partitionOf } from '../rows/keys.ts';
@@ -8,12 +8,15 @@ import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import { byName, type Keyspace, type Replication } from '../schema/schema.ts';
 import { type Endpoint, nodeTables } from './node-tables.ts';
 import { type Catalogue, schemaTables, virtualSchemaTables } from './schema-tables.ts';
+import { storageTables, virtualTables } from './storage-tables.ts';
 import { SystemTable, type SystemTableSpec } from './system-table.ts';
 import { traceTables } from './trace-tables.ts';
 import { type EndedTrace, Traces } from './traces.ts';
 
 export interface SystemServices {
-  readonly coordinator: Pick<Coordinator, 'clusterName' | 'self' | 'members' | 'schema'>;
+  readonly coordinator: Pick<ClusterNode, 'clusterName' | 'self' | 'members' | 'schema' | 'local'>;
+  /** What `system_views.settings` shows. */
+  readonly settings?: object;
   readonly env: Env;
   /** Where clients reach this node. It is first called by a read, so the port may be chosen after start-up. */
   endpoint(): Endpoint;
@@ -73,7 +76,7 @@ class LazySystem implements System {
   }
 
   private declare(): ReadonlyMap<string, Keyspace> {
-    const { coordinator } = this.services;
+    const { coordinator, settings = {} } = this.services;
     const endpoint = () => this.endpoint();
     const version = () => coordinator.schema;
     const catalogue = (virtual: boolean): Catalogue => ({
@@ -84,9 +87,10 @@ class LazySystem implements System {
         ),
     });
     return byName([
-      this.keyspace('system', LOCAL, nodeTables(coordinator, endpoint)),
+      this.keyspace('system', LOCAL, [...nodeTables(coordinator, endpoint), ...storageTables(coordinator.local)]),
       this.keyspace('system_schema', LOCAL, schemaTables(catalogue(false))),
       this.keyspace(TRACES, { strategy: 'SimpleStrategy', factor: 2 }, traceTables(this.traces, endpoint)),
+      { ...this.keyspace('system_views', LOCAL, virtualTables(coordinator.local, settings)), virtual: true },
       { ...this.keyspace('system_virtual_schema', LOCAL, virtualSchemaTables(catalogue(true))), virtual: true },
     ]);
   }

@@ -19,10 +19,12 @@ export async function emptyCluster() {
   const folder = temporaryFolder();
   const etcd = await startEtcd();
   const port = String(await freePort(hostOf(1)));
-  const alone = (n: number) => ['--data', join(folder, `${n}`), '--host', hostOf(n), '--port', port];
+  const folderOf = (n: number) => join(folder, `${n}`);
+  const alone = (n: number) => ['--data', folderOf(n), '--host', hostOf(n), '--port', port];
   const flagsOf = (n: number) => [...alone(n), '--etcd', etcd.url];
   return {
     etcd,
+    folderOf,
     alone,
     start: (n: number, ...flags: string[]) => serve([...flagsOf(n), ...flags]),
     /** Does not wait for it to take clients. */

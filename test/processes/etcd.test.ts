@@ -1,15 +1,16 @@
 /** The metadata store on real etcd, and a cluster that loses it. */
 import { expect, onTestFinished, test } from 'vitest';
 import { EtcdMetadataStore } from '../../src/cluster/metadata/etcd.ts';
-import { type Network, systemNetwork } from '../../src/env/network.ts';
+import { callHttp } from '../../src/env/http-client.ts';
 import { systemEnv } from '../../src/server/node.ts';
-import { nodetool, PATIENTLY } from '../cli/processes.ts';
+import { nodetool, PATIENTLY, serve, temporaryFolder } from '../cli/processes.ts';
+import { CREATE_TABLE, execute } from '../cli/statements.ts';
 import { expectStates, startCluster, startEtcd, upTo } from './cluster.ts';
 
 const [A, B, C] = ['a', 'b', 'c'].map((text) => Buffer.from(text));
 
-function storeOn(urls: string[], callHttp: Network['callHttp'] = systemNetwork.callHttp, name = 'test') {
-  return new EtcdMetadataStore(systemEnv({ memory: true }), { callHttp }, urls, name);
+function storeOn(urls: string[], call = callHttp, name = 'test') {
+  return new EtcdMetadataStore(systemEnv({ memory: true }), { callHttp: call }, urls, name);
 }
 
 test('swaps only what was expected, keeps clusters apart, and passes over a member that is down', async () => {
@@ -38,8 +39,8 @@ test.each([
   await rival.swap(undefined, A);
   let calls = 0;
   const store = storeOn([url], async (...call) => {
-    if (calls++ > 0) return systemNetwork.callHttp(...call);
-    if (lost === 'answer') await systemNetwork.callHttp(...call);
+    if (calls++ > 0) return callHttp(...call);
+    if (lost === 'answer') await callHttp(...call);
     expect(await rival.swap(await rival.read(), C)).toBe(true);
     throw new Error('socket hang up');
   });
@@ -84,4 +85,19 @@ test('with etcd down, reads, writes, repairs and restarts go on, and changes fai
   await etcd.restart();
   expect((await create()).info).toMatchObject({ isSchemaInAgreement: true });
   expect((await session.run('SELECT * FROM ks.u', 'all')).rows).toEqual([]);
+});
+
+test('the nodes of one machine move their metadata to etcd, and then need it', async () => {
+  const { url } = await startEtcd();
+  const flags = ['--data', temporaryFolder(), '--nodes', '2'];
+  const before = await serve(flags);
+  await execute(before, [CREATE_TABLE[0]]);
+  await before.stop();
+
+  const after = await serve([...flags, '--etcd', url]);
+  await execute(after, [CREATE_TABLE[1]]);
+  const joiner = await serve(['--memory', '--host', '127.0.7.3', '--etcd', url]);
+  await expectStates(joiner, { 1: 'UN', 2: 'UN', 3: 'UN' });
+  await after.stop();
+  await expect(serve(flags)).rejects.toThrow('--etcd');
 });

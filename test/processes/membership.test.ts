@@ -1,8 +1,10 @@
 /** Growing and shrinking a cluster of real processes. */
+import { rmSync } from 'node:fs';
 import { types } from 'cassandra-driver';
 import { expect, test } from 'vitest';
 import { nodetool, PATIENTLY, printed, report, serve } from '../cli/processes.ts';
 import { connect, emptyCluster, expectStates, hostOf, startCluster, upTo } from './cluster.ts';
+import { listenForEvents } from './events.ts';
 
 const ROWS = upTo(300);
 
@@ -115,4 +117,26 @@ test("a single node's folder founds a cluster, which gains a second data centre"
     code: types.responseErrorCodes.unavailableException,
   });
   await expect(serve(alone(1))).rejects.toThrow('belongs to a cluster');
+});
+
+test('a driver hears of a node that goes and returns, and a replacement may take its address', async () => {
+  const { nodes, session, start, folderOf } = await startCluster(3);
+  await session.insert(ROWS, 'all');
+  const events: string[] = [];
+  await listenForEvents(nodes[0], (event) => events.push(event));
+  const heard = (...expected: string[]) =>
+    expect.poll(() => events, PATIENTLY).toEqual(expected.map((change) => `${change} ${hostOf(3)}`));
+
+  await nodes[2].stop('SIGKILL');
+  await heard('DOWN');
+  const returned = await start(3);
+  await heard('DOWN', 'UP');
+  await returned.stop('SIGKILL');
+  rmSync(folderOf(3), { recursive: true });
+  await expect(start(3)).rejects.toThrow('replace or remove it');
+  const replacement = await start(3, '--replace', hostOf(3));
+  await heard('DOWN', 'UP', 'DOWN', 'REMOVED_NODE', 'NEW_NODE');
+
+  await Promise.all([nodes[0].stop(), nodes[1].stop(), replacement.stop()]);
+  expect(await connect(await start(3, '--replace', hostOf(3))).keys('one')).toEqual(ROWS);
 });
