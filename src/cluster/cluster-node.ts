@@ -208,6 +208,8 @@ export class ClusterNode implements Coordinator {
   }
 
   writeIf<T>(conditional: Conditional<T>): Promise<T> {
+    const after = Number(conditional.after ?? 0);
+    if (after < (this.local.env.clock.nowMs() + 1) * 1000) this.local.marks.pass(after);
     if (this.views.follow([conditional.table])) return this.views.writeIf(conditional, this.proposer);
     return this.proposer.run(conditional);
   }
@@ -240,7 +242,7 @@ export class ClusterNode implements Coordinator {
     this.local.env.log.warn(
       `A file of ${keyspace}.${name} is damaged, so the table is being copied again from the other replicas`,
     );
-    this.rebuilder.markLost([number]);
+    this.markLost([number]);
     return true;
   }
 
@@ -298,6 +300,11 @@ export class ClusterNode implements Coordinator {
     if (settled <= marks.at.settled) return;
     const isBehind = settled > marks.at.synced;
     for (const mark of ['promised', 'closed', 'synced', 'settled'] as const) marks.raise(mark, settled);
-    if (isBehind) this.rebuilder.markLost(topology.tables.keys());
+    if (isBehind) this.markLost(topology.tables.keys());
+  }
+
+  private markLost(numbers: Iterable<number>): void {
+    this.rebuilder.markLost(numbers);
+    this.views.builder.noticeLoss();
   }
 }

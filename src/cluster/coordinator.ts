@@ -2,6 +2,7 @@
 import type { Consistency } from '../base/consistency.ts';
 import type { WriteType } from '../base/errors.ts';
 import type { Eventually } from '../base/eventually.ts';
+import type { Int64 } from '../base/int64.ts';
 import type { Slice } from '../base/slice.ts';
 import type { Mutation, MutationBuilder } from '../rows/mutation.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
@@ -16,6 +17,8 @@ export interface Conditional<T> {
   readonly table: Table;
   readonly partition: Slice;
   readonly serial: SerialConsistency;
+  /** The client's clock, which may have timed its earlier writes later in this millisecond than the node's shows. */
+  readonly after?: Int64;
   /** How many replicas must have the write before it is acknowledged. */
   readonly consistency: Consistency;
   /**
