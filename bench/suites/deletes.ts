@@ -56,19 +56,21 @@ export async function deletes(rig: Rig): Promise<void> {
 /** The replica that is down misses every deletion, so none of them can settle. */
 export async function clusterDeletes({ clusters, options }: Rig): Promise<void> {
   const job = { name: 'deleted-rows', rows: options.entries, seconds: PROBE_SECONDS };
+  const title = `Cluster deletes: QUORUM LIMIT 10 behind ${format(job.rows)} dead entries`;
   const allUp = await clusters.withCenotaph(async (target) => {
     const written = await probeWrittenAndFlushed(target, job);
     await target.nodes[2].stop('SIGKILL');
     return [...written, ...(await probe(target.only(0, 1), 'probe', job, 'then a replica down'))];
   });
-  const oneDown = await clusters.withCenotaph(async (target) => {
+  printTable(title, allUp);
+  await clusters.withCenotaph(async (target) => {
     const [others, last] = [target.only(0, 1), target.nodes[2]];
     const written = await probe(others, 'build', job, 'written with a replica down', () => last.stop('SIGKILL'));
+    printTable(`${title} that a replica missed`, written);
     await last.start();
     await target.awaitPeers();
-    return [...written, ...(await probe(target, 'probe', job, 'then that replica back'))];
+    printTable(`${title}, as that replica returns`, await probe(target, 'probe', job, 'catching up'));
   });
-  printTable(`Cluster deletes: QUORUM LIMIT 10 behind ${format(job.rows)} dead entries`, [...allUp, ...oneDown]);
   await probeCassandra(clusters, job.rows, 'Cluster deletes');
 }
 

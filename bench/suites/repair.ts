@@ -61,6 +61,7 @@ async function repairEachWay(target: Target, job: Job, kinds: readonly string[])
       await setTimeout(REUNION_MS);
       await target.nodes[0].nodetool('repair', ...KINDS[kind], ...TABLE);
     }, idleRate);
+    if (bytes <= toolBytes) throw new Error('Other programs use the loopback interface, so its bytes say nothing');
     costs.push({
       bytes: bytes - toolBytes,
       subtractedBytes: subtractedBytes + toolBytes,
