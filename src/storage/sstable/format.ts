@@ -1,7 +1,9 @@
 /**
  * An SSTable file: sections in any order, then a summary that says where they are, then a footer.
  *
- *     footer  the summary's length (4), format version (4), "CNTS"
+ *     footer  the summary's length (4), format version (2), the same again (2), "CNTS"
+ *
+ * No checksum covers the version, so the copy tells damage from a newer format.
  */
 import type { SourceStats } from '../source.ts';
 import type { Extent } from './section.ts';

@@ -39,7 +39,8 @@ export class SectionWriter {
   finish(summary: Summary): void {
     const [, length] = this.add(Buffer.from(JSON.stringify(summary)));
     this.out.i32(length);
-    this.out.i32(VERSION);
+    this.out.u16(VERSION);
+    this.out.u16(VERSION);
     this.out.raw(Buffer.from(MAGIC));
     this.drain();
   }

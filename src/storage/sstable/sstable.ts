@@ -153,7 +153,8 @@ function readSummary(file: File, path: string, codec: SectionCodec): Summary {
   const end = file.size() - FOOTER_BYTES;
   const footer = file.read(Math.max(end, 0), FOOTER_BYTES);
   if (footer.toString('latin1', 8) !== MAGIC) throw damaged(path, 'its footer is missing');
-  checkFormat(path, footer.readUInt32BE(4), VERSION);
+  if (footer.readUInt16BE(4) !== footer.readUInt16BE(6)) throw damaged(path, 'its footer is garbled');
+  checkFormat(path, footer.readUInt16BE(4), VERSION);
   const length = Math.min(footer.readUInt32BE(0), end);
   return JSON.parse(codec.read(file.read(end - length, length), path, end - length).toString());
 }
