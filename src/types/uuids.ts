@@ -93,5 +93,7 @@ export function timeuuidAt(ticks: bigint, tail: Uint8Array): Buffer {
 /** A timeuuid's time, in milliseconds since 1970. */
 export function millisOfTimeuuid(value: Buffer): number {
   const high = ((value.readUInt16BE(6) & 0x0fff) << 16) | value.readUInt16BE(4);
-  return Number(((BigInt(high) << 32n) | BigInt(value.readUInt32BE())) / TICKS_PER_MS - EPOCH_TICKS / TICKS_PER_MS);
+  const ticks = (BigInt(high) << 32n) | BigInt(value.readUInt32BE());
+  // In two steps, as in Cassandra: down to a microsecond, and then towards 1970.
+  return Number((ticks / 10n - EPOCH_TICKS / 10n) / 1000n);
 }

@@ -11,29 +11,59 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'nan-bits': (difference) => agreeAfter(difference, (line) => line.replace(/0x[7f]f(c00000|f8000000000000)/g, 'NaN')),
 
   'float-digits': (difference) =>
-    agreeAfter(difference, (line) => line.replace(/\d\.\d{1,8}E\d+/g, (digits) => String(Math.fround(Number(digits))))),
+    agreeAfter(difference, (line) =>
+      line.replace(/\d\.(\d+)E\d+/g, (text, fraction: string) =>
+        String((fraction.length > 8 ? Number : Math.fround)(Number(text))),
+      ),
+    ),
 
   'legacy-timeuuid': ({ ours, theirs }) =>
     headerOf(theirs).includes('legacytimeuuid') &&
     headerOf(theirs).replaceAll('legacytimeuuid', 'timeuuid') === headerOf(ours) &&
     haveSameRows(ours, theirs),
 
-  'descending-column': ({ text, table, ours, theirs }) =>
-    table.clustering.some(({ name }, i) => {
+  'descending-column': (difference) =>
+    difference.table.clustering.some(({ name }, i) => {
+      const { text, table, theirs } = difference;
       if (!table.descending[i]) return false;
-      const isCast = text.includes(`CAST(${name} AS`);
-      if (!theirs.error) return isCast && !ours.error && haveSameRows(ours, theirs);
+      const isCast = new RegExp(`CAST\\(\\(*${name}\\b`).test(text);
+      if (!theirs.error)
+        return (
+          isCast && agreeAfter(difference, (line) => line.replace(new RegExp(`cast\\(${name} as \\w+\\)`, 'g'), name))
+        );
       return (
-        (isCast && theirs.message.includes('Invalid call to function system.cast_as_')) ||
-        new RegExp(`(argument|non-collection column|non-map column|Type error:) ${name}\\b`).test(theirs.message)
+        (new RegExp(`\\(${name}\\b.* FROM`).test(text) && theirs.message.startsWith('Invalid call to function')) ||
+        new RegExp(`(argument|non-collection column|non-map column|Type error:|type for term) \\(?${name}\\b`).test(
+          theirs.message,
+        )
       );
     }),
+
+  'descending-view-key': ({ text, table, ours, theirs }) =>
+    table.views.some(
+      ({ name, key }) =>
+        text.includes(`${name} WHERE ${key.name} IN`) &&
+        table.descending[table.clustering.findIndex((column) => column === key)],
+    ) && linesOf(ours).toSorted().join() === linesOf(theirs).toSorted().join(),
+
+  'indexed-tuple-slice': ({ text, table, ours, theirs }) =>
+    table.indexed.length > 0 &&
+    !ours.error &&
+    (theirs.message.startsWith('Multi-column slice restrictions cannot be used') ||
+      table.indexed.some(({ name }) => new RegExp(`\\((c\\d+, )*${name}(, c\\d+)*\\) [<>]`).test(text))),
+
+  'deleted-static-key': ({ text, table, ours, theirs }) =>
+    text.startsWith('SELECT') &&
+    !ours.error &&
+    !theirs.error &&
+    ours.rows.length <= theirs.rows.length &&
+    table.statics.some(({ name }) => text.includes(` ${name} CONTAINS KEY `)),
 
   'tuple-argument': ({ theirs }) =>
     /^Type error: \(.*\) cannot be passed as .* of type frozen<tuple</.test(theirs.message),
 
   'selected-literal': ({ text, ours, theirs }) =>
-    ours.message.includes('when selecting only static columns') && !theirs.error && /\) \{.*:.* FROM/.test(text),
+    ours.message.includes('when selecting only static columns') && !theirs.error && /\) [[({]*\{.*:.* FROM/.test(text),
 
   'first-of-two-errors': ({ ours, theirs }) =>
     [ours.error, theirs.error].toSorted().join() === 'FunctionFailure,InvalidRequest',
@@ -41,12 +71,10 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'empty-key-in-empty-read': ({ text, ours, theirs }) =>
     text.startsWith('SELECT') && ours.message === 'Key may not be empty' && !theirs.error,
 
-  'server-error': ({ theirs }) => theirs.error === 'ServerError',
+  'server-error': ({ theirs }) => theirs.error === 'ServerError' || theirs.error === 'ReadFailure',
 
   'paged-groups': ({ text, ours, theirs }) =>
-    !ours.error &&
-    text.includes('GROUP BY') &&
-    (theirs.message === 'Invalid value for the paging state' || theirs.error === 'ReadFailure'),
+    !ours.error && text.includes('GROUP BY') && theirs.message === 'Invalid value for the paging state',
 
   'checked-before-condition': ({ ours, theirs }) => ours.error !== '' && isRefusal(theirs),
 

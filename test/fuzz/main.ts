@@ -13,13 +13,14 @@ import { type Request, round } from './round.ts';
 
 const SHOWN_LINES = 4;
 const SHOWN_A_ROUND = 3;
-const INDEX_BUILD_POLL_MS = 50;
+const INDEX_BUILD_POLL_MS = 100;
+const INDEX_BUILD_POLLS = 10;
 
 const options = new Command('fuzz')
   .option('--statements <n>', 'how many statements to compare', Number, 20_000)
   .option('--seed <n>', 'decides every statement', Number, 1)
-  .option('--length <n>', 'statements for each table', Number, 4000)
-  .option('--parallel <n>', 'tables in flight', Number, 16)
+  .option('--length <n>', 'statements for each table', Number, 5000)
+  .option('--parallel <n>', 'tables in flight', Number, 48)
   .option('--round <n>', 'plays only this table', Number)
   .option('--scripts <folder>', 'writes there the statements that lead up to each difference')
   .parse()
@@ -33,6 +34,7 @@ async function playRound(number: number, ours: WireSession, theirs: WireSession)
   const changes: string[] = [];
   let shown = 0;
   for (const request of round(options.seed, number, options.length)) {
+    if (tally.statements >= options.statements) return;
     const { text } = request;
     const answers = await Promise.all([ours, theirs].map((session) => askWhenReady(session, request)));
     const difference = { ...request, ours: answers[0], theirs: answers[1] };
@@ -53,7 +55,8 @@ async function playRound(number: number, ours: WireSession, theirs: WireSession)
 async function askWhenReady(session: WireSession, request: Request): Promise<Answer> {
   for (let tries = 1; ; tries++) {
     const answer = await ask(session, request);
-    if (!/INDEX_NOT_AVAILABLE|not yet available/.test(answer.message) || tries === 100) return answer;
+    const mayWait = answer.error === 'ReadFailure' && request.table.indexed.length > 0;
+    if (!mayWait || tries === INDEX_BUILD_POLLS) return answer;
     await setTimeout(INDEX_BUILD_POLL_MS);
   }
 }
@@ -84,24 +87,24 @@ async function report(name: string, { text, pageSize, ours, theirs }: Difference
 
 async function fuzz(addresses: readonly string[]): Promise<void> {
   const keyspace = freshKeyspaceName();
-  const admins = await Promise.all(addresses.map((address) => WireSession.open(address)));
-  const onBoth = (text: string, sessions = admins) => Promise.all(sessions.map((session) => session.execute(text)));
+  const sessions = await Promise.all(addresses.map((address) => WireSession.open(address)));
+  const onBoth = (text: string) => Promise.all(sessions.map((session) => session.execute(text)));
   let next = options.round ?? 0;
   const hasMore = () => (options.round === undefined ? tally.statements < options.statements : next === options.round);
   const work = async (): Promise<void> => {
-    const sessions = await Promise.all(addresses.map((address) => WireSession.open(address)));
-    await onBoth(`USE ${keyspace}`, sessions);
     while (hasMore()) await playRound(next++, sessions[0], sessions[1]);
-    await Promise.all(sessions.map((session) => session.close()));
   };
 
   const replication = `{'class': 'SimpleStrategy', 'replication_factor': 1}`;
   await onBoth(`CREATE KEYSPACE ${keyspace} WITH replication = ${replication}`);
   try {
-    await Promise.all(Array.from({ length: options.parallel }, work));
+    await onBoth(`USE ${keyspace}`);
+    await Promise.all(
+      Array.from({ length: Math.min(options.parallel, Math.ceil(options.statements / options.length)) }, work),
+    );
   } finally {
     await onBoth(`DROP KEYSPACE ${keyspace}`);
-    await Promise.all(admins.map((session) => session.close()));
+    await Promise.all(sessions.map((session) => session.close()));
   }
 }
 

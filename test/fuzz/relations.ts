@@ -19,7 +19,7 @@ export function equalities(dice: Dice, columns: readonly KeyColumn[], inPercent 
 }
 
 /** A prefix of the clustering columns, perhaps followed by a range of one column or of several. */
-export function clusteringSlice(dice: Dice, { clustering }: Table): string[] {
+export function clusteringSlice(dice: Dice, { clustering, descending }: Table): string[] {
   const fixed = dice.chance(50) ? 0 : dice.below(clustering.length + 1);
   const prefix = equalities(dice, clustering.slice(0, fixed), 30);
   const rest = clustering.slice(fixed);
@@ -31,13 +31,18 @@ export function clusteringSlice(dice: Dice, { clustering }: Table): string[] {
     `(${namesOf(columns)}) ${dice.word(operators)} ${tuple(columns)}`;
   const choices = (columns = leading()) =>
     `(${namesOf(columns)}) IN (${dice.times(1, 3, () => tuple(columns)).join(', ')})`;
+  // Under mixed orders, Cassandra finds rows between bounds of different lengths that leave no room.
+  const between = (columns = leading()) => [
+    multiple('> >=', columns),
+    multiple('< <=', descending.includes(true) ? columns : leading()),
+  ];
   return prefix.concat(
     dice.weighted([
       [6, () => []],
       [5, () => [single(SLICES)]],
       [2, () => [single('> >='), single('< <=')]],
       [2, () => [multiple(`${SLICES} =`)]],
-      [1, () => [multiple('> >='), multiple('< <=')]],
+      [1, () => between()],
       [1, () => [choices()]],
     ]),
   );

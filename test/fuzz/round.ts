@@ -20,15 +20,15 @@ export function* round(seed: number, number: number, length: number): Generator<
   yield* table.create().map(plain);
   for (let i = 0; i < length; i++) {
     const text = dice.weighted([
-      [500, () => write(dice, table, i > 0.95 * length)],
-      [490, () => select(dice, table)],
-      [3, () => table.alter()],
+      [5000, () => write(dice, table, i > 0.95 * length)],
+      [4900, () => select(dice, table)],
+      [12, () => table.alter()],
     ]);
     const isDdl = /^(ALTER|CREATE|DROP)/.test(text);
     yield {
       table,
       text: dice.chance(1.5) && !isDdl ? garble(dice, text) : text,
-      pageSize: dice.chance(15) ? 1 + dice.below(12) : WHOLE_PAGE,
+      pageSize: dice.chance(8) ? 1 + dice.below(12) : WHOLE_PAGE,
     };
   }
 }

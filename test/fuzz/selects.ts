@@ -61,14 +61,15 @@ export function select(dice: Dice, table: Table): string {
     ],
     [
       views.length > 0 ? 20 : 0,
-      () => `SELECT * ${from(dice.chance(50) ? [] : [filter(dice, views[0].key, '= IN')], views[0].name)}${limit()}`,
+      () =>
+        `SELECT * ${from(dice.chance(50) ? [] : [filter(dice, views[0].key, '= IN')], views[0].name)}${dice.maybe(20, ' PER PARTITION LIMIT 2')}`,
     ],
   ]);
 }
 
-/** Cassandra names a `to_json` column by whichever spelling it first saw for the type, so those always get an alias. */
+/** Some always get an alias: Cassandra names `to_json` as it first saw it spelled, and a literal's fields in hash order. */
 function aliased(dice: Dice, text: string, place: number): string {
-  return /json/i.test(text) || dice.chance(10) ? `${text} AS a${place}` : text;
+  return /json|\{f\d/i.test(text) || dice.chance(10) ? `${text} AS a${place}` : text;
 }
 
 function aggregate(dice: Dice, { name, type }: Field): string {

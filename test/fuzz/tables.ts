@@ -34,8 +34,8 @@ export class Table {
       return { name: this.freshName(prefix), type, values: dice.times(count, count, () => literal(dice, type)) };
     };
     this.counts = dice.chance(10);
-    this.partitionKey = dice.chance(70) ? [key('k', 5)] : [key('k', 2), key('k', 2)];
-    this.clustering = dice.times(dice.chance(80) ? 1 : 0, 3, () => key('c', 3));
+    this.partitionKey = dice.chance(70) ? [key('k', 4)] : [key('k', 2), key('k', 2)];
+    this.clustering = dice.times(dice.chance(80) ? 1 : 0, 3, (i) => key('c', i === 0 ? 3 : 2));
     this.descending = this.clustering.map(() => dice.chance(30));
     this.statics = dice.times(0, this.clustering.length > 0 ? 2 : 0, () => this.column('s'));
     this.regular = dice.times(2, 6, () => this.column('v'));

@@ -61,6 +61,9 @@ const LITERALS: Readonly<Record<string, readonly string[]>> = {
 export const NUMBERS = 'int bigint smallint tinyint varint float double decimal';
 export const NATIVES = Object.keys(LITERALS).filter((name) => name !== 'counter');
 
+/** Cassandra stores a blob in a tinyint, and most constants in a tuple, as unchecked bytes. Neither is generated. */
+const MISTAKEN = NATIVES.filter((name) => name !== 'blob');
+
 export function native(name: string): Type {
   return { kind: 'native', name };
 }
@@ -172,14 +175,20 @@ export function json(dice: Dice, type: Type): string {
 /** A literal, or now and then another kind of term, or one of the wrong type. */
 export function term(dice: Dice, type: Type): string {
   const name = nativeName(type);
+  const isFloat = name === 'float' || name === 'double';
   const plain = () => literal(dice, type);
+  // The bits of a computed NaN are the processor's choice, and in a key they would decide its token.
+  const second = () => (isFloat ? dice.word('1.5 -2.25 3') : plain());
   return dice.weighted([
     [180, plain],
-    [2, () => literal(dice, native(dice.pick(NATIVES)))],
+    [type.kind === 'tuple' ? 0 : 2, () => literal(dice, native(dice.pick(MISTAKEN)))],
     [4, () => `${dice.word('from_json fromJson')}('${json(dice, type)}')`],
     [name ? 4 : 0, () => `(${name}) ${plain()}`],
     [name && name !== 'blob' ? 3 : 0, () => `blob_as_${name}(${name}_as_blob(${plain()}))`],
-    [isNumber(type) ? 8 : 0, () => `(${name}) ${plain()} ${dice.word('+ - * / %')} (${name}) ${plain()}`],
+    [
+      isNumber(type) ? 8 : 0,
+      () => `(${name}) ${plain()} ${dice.word(isFloat ? '+ - * /' : '+ - * / %')} (${name}) ${second()}`,
+    ],
     [
       name === 'timeuuid' ? 10 : 0,
       () => `${dice.word('min_timeuuid maxTimeuuid')}(${literal(dice, native('timestamp'))})`,

@@ -7,18 +7,25 @@ import { type Field, isMultiCell, json, literal, term } from './values.ts';
 /** What the statements of a batch have in common. */
 interface Setting {
   readonly conditional: boolean;
+  /** Whether it may build on a present value. Under Paxos, Cassandra reads only rows that have a condition. */
+  readonly reads: boolean;
   /** The key of the one partition of a conditional batch. */
   readonly partition?: readonly string[];
 }
 
 /** What becomes of a deleted counter that is used again is undefined, so counters are deleted only `atEnd`. */
 export function write(dice: Dice, table: Table, atEnd: boolean): string {
-  if (table.counts && atEnd) return deletion(dice, table, { conditional: false });
+  if (table.counts && atEnd) return deletion(dice, table, { conditional: false, reads: false });
   const conditional = dice.chance(table.counts ? 1 : 18);
-  if (dice.chance(90)) return modification(dice, table, { conditional });
+  const setting = (isConditional: boolean, partition?: readonly string[]): Setting => ({
+    conditional: isConditional,
+    reads: !conditional || (isConditional && dice.chance(70)),
+    partition,
+  });
+  if (dice.chance(90)) return modification(dice, table, setting(conditional));
   const partition = conditional ? table.partitionKey.map((column) => dice.pick(column.values)) : undefined;
   const statements = dice.times(1, 4, (i) =>
-    modification(dice, table, { conditional: conditional && (i === 0 || dice.chance(30)), partition }),
+    modification(dice, table, setting(conditional && (i === 0 || dice.chance(30)), partition)),
   );
   const kind = dice.pick(table.counts || dice.chance(2) ? ['COUNTER ', 'UNLOGGED '] : ['', 'UNLOGGED ']);
   return `BEGIN ${kind}BATCH ${statements.join('; ')}; APPLY BATCH`;
@@ -71,7 +78,7 @@ function deletion(dice: Dice, table: Table, setting: Setting): string {
     return `DELETE FROM ${table.name} WHERE ${where.join(' AND ')}`;
   }
   const [columns, onlyStatic] = dice.chance(35) ? [[], false] : targets(dice, table, 2);
-  const parts = columns.map((column) => (dice.chance(60) ? (part(dice, column) ?? column) : column).name);
+  const parts = columns.map((column) => (dice.chance(60) ? (part(dice, column, setting) ?? column) : column).name);
   return `DELETE ${parts.join(', ')} FROM ${table.name}${rowClauses(dice, table, setting, onlyStatic)}`;
 }
 
@@ -90,6 +97,8 @@ function rowClauses(dice: Dice, table: Table, setting: Setting, onlyStatic: bool
   if (!conditional) return where;
   if (dice.chance(25)) return `${where} IF EXISTS`;
   const tested = onlyStatic && !namesRow ? dice.some(table.statics, 2) : targets(dice, table, 2)[0];
+  if (setting.reads && namesRow && !tested.some((column) => table.regular.includes(column)))
+    tested.push(dice.pick(table.regular));
   return `${where} IF ${tested.map((column) => condition(dice, column)).join(' AND ')}`;
 }
 
@@ -105,24 +114,27 @@ function value(dice: Dice, { type }: Field): string {
 }
 
 /** An element or field of a column, where it can be changed by itself. */
-function part(dice: Dice, { name, type }: Field): Field | undefined {
+function part(dice: Dice, { name, type }: Field, { reads }: Setting): Field | undefined {
   if (!isMultiCell(type) && dice.chance(95)) return undefined;
-  if (type.kind === 'list') return { name: `${name}[${dice.below(2)}]`, type: type.element };
+  if (type.kind === 'list' && reads) return { name: `${name}[${dice.below(2)}]`, type: type.element };
   if (type.kind === 'map') return { name: `${name}[${literal(dice, type.key)}]`, type: type.element };
   if (type.kind !== 'user') return undefined;
   const field = dice.pick(type.fields);
   return { name: `${name}.${field.name}`, type: field.type };
 }
 
-function assignment(dice: Dice, column: Field, { conditional }: Setting): string {
+function assignment(dice: Dice, column: Field, setting: Setting): string {
+  const { conditional, reads } = setting;
   const { name, type } = column;
   const isCounter = type.kind === 'native' && type.name === 'counter';
-  const piece = dice.chance(30) ? part(dice, column) : undefined;
+  const piece = dice.chance(30) ? part(dice, column, setting) : undefined;
   if (piece) return `${piece.name} = ${value(dice, piece)}`;
-  if (!dice.chance(isCounter ? 98 : isMultiCell(type) && type.kind !== 'user' ? 70 : conditional ? 12 : 1))
+  if (
+    !dice.chance(isCounter ? 98 : isMultiCell(type) && type.kind !== 'user' ? 70 : conditional ? (reads ? 12 : 0) : 1)
+  )
     return `${name} = ${value(dice, column)}`;
   if (type.kind === 'list' && dice.chance(25)) return `${name} = ${literal(dice, type)} + ${name}`;
-  const sign = dice.word('+ + -');
+  const sign = reads ? dice.word('+ + -') : '+';
   const operand = literal(
     dice,
     type.kind === 'map' && sign === '-' ? { kind: 'set', frozen: true, element: type.key } : type,

@@ -18,6 +18,7 @@ declare module 'cassandra-driver/lib/connection.js' {
       readonly columns?: readonly { readonly name: string; readonly type: unknown }[];
       readonly pageState?: Buffer;
     };
+    readonly rows?: readonly unknown[];
     readonly flags?: { readonly warnings?: readonly string[] };
   }
 

@@ -20,7 +20,12 @@ const READ_TIMEOUT_MS = 60_000;
 const MAX_PAGES = 10_000;
 
 export class WireSession {
-  private constructor(private readonly connection: Connection) {}
+  /** Decoded, and not yet taken by their responses, which come in the same order. */
+  private readonly decoded: (Buffer | null)[] = [];
+
+  private constructor(private readonly connection: Connection) {
+    connection.encoder.decode = (bytes) => this.decoded.push(bytes && Buffer.from(bytes));
+  }
 
   static async open(address: string): Promise<WireSession> {
     const options = extend({ contactPoints: [address], socketOptions: { readTimeout: READ_TIMEOUT_MS } });
@@ -29,10 +34,9 @@ export class WireSession {
     return new WireSession(connection);
   }
 
-  /** Runs a statement to its last page. The server chooses the write timestamp. */
+  /** Runs a statement to its last page. The server chooses the write timestamp. Several may be in flight. */
   async execute(statement: string, pageSize = 5000): Promise<WireResult> {
-    const cells: (Buffer | null)[] = [];
-    this.connection.encoder.decode = (bytes) => cells.push(bytes && Buffer.from(bytes));
+    const rows: (Buffer | null)[][] = [];
     const warnings: string[] = [];
     let columns: WireResult['columns'] = [];
     let pageState: Buffer | undefined;
@@ -44,13 +48,17 @@ export class WireSession {
     });
     for (let page = 0; page === 0 || pageState; page++) {
       if (page === MAX_PAGES) throw new Error(`No last page after ${MAX_PAGES} pages of ${statement}`);
-      const { meta, flags } = await this.connection.send(new QueryRequest(statement, null, options), options);
+      const {
+        meta,
+        flags,
+        rows: received = [],
+      } = await this.connection.send(new QueryRequest(statement, null, options), options);
       columns = (meta?.columns ?? []) as WireResult['columns'];
+      const cells = this.decoded.splice(0, received.length * columns.length);
+      for (let at = 0; at < cells.length; at += columns.length) rows.push(cells.slice(at, at + columns.length));
       pageState = meta?.pageState;
       warnings.push(...(flags?.warnings ?? []));
     }
-    const rows = [];
-    for (let at = 0; at < cells.length; at += columns.length) rows.push(cells.slice(at, at + columns.length));
     return { columns, rows, warnings };
   }
 

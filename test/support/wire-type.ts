@@ -17,7 +17,7 @@ export type Shape =
   | { readonly kind: 'user'; readonly name: string; readonly fields: readonly Field[] }
   | { readonly kind: 'vector'; readonly element: Shape; readonly dimension: number };
 
-const { dataTypes } = types;
+const NAMES_BY_CODE = new Map(Object.entries(types.dataTypes).map(([name, code]) => [code, name]));
 
 /** Classes whose CQL name is not simply their own in lower case. */
 const CLASS_NAMES: Readonly<Record<string, string>> = {
@@ -33,7 +33,7 @@ const CLASS_NAMES: Readonly<Record<string, string>> = {
 };
 
 export function shapeOf({ code, info }: WireType): Shape {
-  const name = Object.entries(dataTypes).find(([, value]) => value === code)?.[0] ?? `unknown type ${code}`;
+  const name = NAMES_BY_CODE.get(code) ?? `unknown type ${code}`;
   switch (name) {
     case 'custom':
       return shapeOfClass(String(info));

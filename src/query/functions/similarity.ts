@@ -19,9 +19,10 @@ const product = (x: number, y: number) => x * y;
 const squaredGap = (x: number, y: number) => fround(x - y) ** 2;
 
 function cosine(a: DataView, b: DataView): number {
-  const norms = sumOf(a, a, product) * sumOf(b, b, product);
-  if (norms === 0) throw new InvalidRequestError("Function system.similarity_cosine doesn't support all-zero vectors.");
-  return fround(sumOf(a, b, product) / Math.sqrt(norms));
+  const norms = [sumOf(a, a, product), sumOf(b, b, product)];
+  if (norms.includes(0))
+    throw new InvalidRequestError("Function system.similarity_cosine doesn't support all-zero vectors.");
+  return fround(sumOf(a, b, product) / Math.sqrt(norms[0] * norms[1]));
 }
 
 function similarity(call: Call, score: (a: DataView, b: DataView) => number): ScalarFunction {

@@ -10,6 +10,7 @@ import {
   ASCII,
   BIGINT,
   BOOLEAN,
+  COUNTER,
   DECIMAL,
   DOUBLE,
   DURATION,
@@ -95,7 +96,10 @@ export const NULL_EXPRESSION: Expression = {
   type: undefined,
   preferredType: undefined,
   fit: () => 'weak',
-  plan: () => constantTerm(null),
+  plan({ type }) {
+    if (type === COUNTER) throw new InvalidRequestError('Invalid null value for counter increment/decrement');
+    return constantTerm(null);
+  },
 };
 
 export function markerExpression(marker: Marker, { context, selection }: Scope): Expression {

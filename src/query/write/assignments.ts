@@ -40,7 +40,6 @@ export class OperationPlanner {
       const what = { column: 'non list', element: 'non collection', field: 'non-UDT' }[target.kind];
       throw this.refusal(assignment, whole, what);
     }
-    if (value.kind === 'null') throw new InvalidRequestError('Invalid null value for counter increment/decrement');
     const term = this.term(value, whole);
     if (operation === 'set') {
       throw new InvalidRequestError(

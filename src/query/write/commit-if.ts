@@ -43,6 +43,7 @@ export function commitIf(
     partition,
     serial,
     consistency,
+    after: options.timestamp,
     async decide(quorum, timestamp) {
       const found = await premises.refute(coordinator, quorum, nowSeconds);
       if (found) return { result: resultOf(table, false, premises.shown, found) };
@@ -70,7 +71,8 @@ function onlyPartition(steps: readonly Step[], isBatch: boolean): Slice {
     const hasIn = restrictions.partition.some(({ kind }) => kind === 'in');
     if (hasIn && !isBatch) throw refuse('partition key');
     if (hasIn || compareSlices(partitions[0], partition) !== 0) {
-      throw new InvalidRequestError('Batch with conditions cannot span multiple partitions');
+      const hint = hasIn ? ' (you cannot use IN on the partition key)' : '';
+      throw new InvalidRequestError(`Batch with conditions cannot span multiple partitions${hint}`);
     }
     if (restrictions.clustering.some(({ kind }) => kind === 'in')) throw refuse('clustering key columns');
   }

@@ -17,7 +17,7 @@ export class Premises {
   /** What a refusal shows. */
   readonly shown: readonly Column[];
   private readonly table: Table;
-  /** As in Cassandra, static or regular columns that no conditional statement tests or writes show as null. */
+  /** As in Cassandra, static or regular columns that the request has nothing to do with show as null. */
   private readonly fetched: readonly Column[];
   private readonly whole: Span;
   /** In key order. */
@@ -50,9 +50,8 @@ export class Premises {
         else demandOfRow(demand);
       }
     }
-    const conditional = steps.filter(({ effect }) => effect.condition);
-    const writesStatics = conditional.some(({ effect }) => effect.statics.length > 0);
-    const writesRows = conditional.some(({ effect }) => effect.where.namesRows || effect.where.restrictsClustering);
+    const writesStatics = steps.some(({ effect }) => effect.condition && effect.statics.length > 0);
+    const writesRows = steps.some(({ effect }) => effect.where.namesRows || effect.where.restrictsClustering);
     this.shown = asksExistence ? table.columns : [...(isBatch ? table.columns.filter(isKeyColumn) : []), ...tested];
     this.fetched = table.columns.filter((column) =>
       column.kind === 'static'
