@@ -43,14 +43,16 @@ async function greet({ nodes }: Group, { memory }: Settings): Promise<void> {
   const cancel = systemClock.after(SLOW_JOIN_MS, () =>
     console.log('Cenotaph is joining its cluster, and takes clients once it has its data: see nodetool status'),
   );
-  await Promise.all(nodes.map(({ ready, dismissed }) => Promise.race([ready, dismissed])));
+  const joined = await Promise.all(
+    nodes.map((node) => Promise.race([node.ready.then(() => [node]), node.dismissed.then(() => [])])),
+  );
   cancel();
-  const lines = nodes.map((node) => {
+  const lines = joined.flat().map((node) => {
     const admin = formatAddress({ host: node.adminHost, port: node.adminPort });
     const data = memory ? 'memory only' : resolve(node.data);
     return `Cenotaph is listening for CQL clients on ${formatAddress(node)} (admin on ${admin}, data in ${data})`;
   });
-  console.log(lines.join('\n'));
+  if (lines.length > 0) console.log(lines.join('\n'));
 }
 
 /** Only the first signal is caught: a second ends the process at once. */
