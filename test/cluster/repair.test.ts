@@ -56,15 +56,21 @@ test(
 test(
   'a request for rows that arrives twice makes a repair skip none of them',
   scene(async (cluster, a, _, c) => {
-    await without(cluster, [c], () => insert(a, range(10_000)));
-    cluster.network.duplicatesPerMille = 1000;
+    await a.execute('ALTER TABLE t ADD large text');
+    const write = (row: number) =>
+      a.execute(`INSERT INTO t (k, c, large) VALUES (0, ${row}, ?)`, { values: [Buffer.alloc(100_000, 'x')] });
+    await without(cluster, [c], () => Promise.all(range(40).map(write)));
+    cluster.network.onWrite = (_from, _to, chunk) => {
+      cluster.network.duplicatesPerMille = /"pull",\[\d+,(\d|null)/.test(chunk.toString('latin1')) ? 1000 : 0;
+    };
     const succeeded = await repair(c).then(
       () => true,
       () => false,
     );
+    cluster.network.onWrite = () => {};
     cluster.network.duplicatesPerMille = 0;
     if (!succeeded) await repair(c);
-    expect(held(c)).toBe(10_000);
+    expect(held(c)).toBe(40);
   }),
 );
 

@@ -24,6 +24,8 @@ export class ConnectionLost extends Error {}
 export class Machine {
   files = new MemoryFiles();
   skewMs = 0;
+  /** The most that a sync takes. */
+  syncMs = 2;
   /** Both are set while it serves clients. */
   private running: { readonly node: ClusterNode; readonly engine: Engine } | undefined;
   private process: Endpoint | undefined;
@@ -56,7 +58,8 @@ export class Machine {
     const { time, network } = this.cluster;
     const process: Endpoint = (this.process = { host: this.host, alive: true });
     const env = this.envOf(process);
-    this.files.syncDelay = () => new Promise((resolve) => env.clock.after(0.2 + time.choose(20) / 10, resolve));
+    this.files.syncDelay = () =>
+      new Promise((resolve) => env.clock.after(0.2 + (this.syncMs * time.choose(20)) / 20, resolve));
     const open = async (): Promise<void> => {
       const settings = { ...this.settings, metadataStore: this.storeOf(process, env) };
       const node = await openNode(env, network.attach(process), settings);

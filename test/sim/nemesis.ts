@@ -42,6 +42,7 @@ export class Nemesis {
     this.trace('! all faults end');
     this.paused = true;
     cluster.network.delaysPerMille = 0;
+    cluster.network.usualMs = 1;
     this.heal();
     await cluster.time.until('every node is up', async () => {
       await this.restartAll();
@@ -78,6 +79,8 @@ export class Nemesis {
       [2, 'lose what waits behind cuts', () => network.dropHeld()],
       [1, 'store down', () => (cluster.storeIsDown = true)],
       [2, 'delays', () => (network.delaysPerMille = time.pick([0, 5, 40]))],
+      [3, 'slow network', () => (network.usualMs = time.pick([1, 10, 60]))],
+      [3, 'slow disk', (machine) => (machine.syncMs = time.pick([2, 20, 150]))],
       [2, 'duplicates', () => (network.duplicatesPerMille = time.pick([0, 20, 200]))],
       [3, 'clock step', (machine) => (machine.skewMs = time.choose(CLOCK_ERROR_MS) - CLOCK_ERROR_MS / 2)],
       [5, 'time passes', () => time.jump(time.pick([90_000, 4 * HOUR_MS, 3 * WEEK_MS]))],

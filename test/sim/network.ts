@@ -34,6 +34,8 @@ export class SimNetwork {
   /** The chance in a thousand that a write is held up for as much as three seconds, and that it arrives twice. */
   delaysPerMille = 0;
   duplicatesPerMille = 0;
+  /** The most that any other write takes. */
+  usualMs = 1;
   /** Sees every write, and may cut the link before it. */
   onWrite: (from: string, to: string, chunk: Buffer) => void = () => {};
   private readonly listening = new Map<string, Endpoint>();
@@ -86,7 +88,7 @@ export class SimNetwork {
 
   latency(): number {
     const { choose } = this.time;
-    return choose(1000) < this.delaysPerMille ? choose(3000) : 0.1 + choose(100) / 100;
+    return choose(1000) < this.delaysPerMille ? choose(3000) : 0.1 + (this.usualMs * choose(100)) / 100;
   }
 
   private connect(from: Endpoint, host: string, receiver: Receiver): Socket {

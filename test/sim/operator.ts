@@ -25,7 +25,7 @@ export class Operator {
     private readonly trace: (event: string) => void,
   ) {}
 
-  /** Does one thing, and resolves once the ring is at rest again. */
+  /** Does one thing. The next may find the ring still moving. */
   async act(): Promise<void> {
     const { cluster, clients } = this;
     const { time } = cluster;
@@ -46,7 +46,7 @@ export class Operator {
     ]);
     this.trace(`!! ${name} (${machine.host})`);
     await action();
-    await this.rest();
+    if (time.choose(3) === 0) await this.rest();
   }
 
   private async join(datacenter: string): Promise<void> {
@@ -139,7 +139,7 @@ export class Operator {
   }
 
   private async idOf(machine: Machine): Promise<string> {
-    return (await this.state()).members.find(({ host }) => host === machine.host)!.id;
+    return (await this.state()).members.findLast(({ host }) => host === machine.host)!.id;
   }
 
   private rest(): Promise<void> {

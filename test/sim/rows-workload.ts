@@ -29,11 +29,15 @@ export class RowsWorkload {
   /** A disk is being lost, and with it perhaps the only copy of a write. */
   losing = false;
   private timestamp = 0;
+  /** In some seeds all requests meet in one or two. */
+  private readonly partitions: readonly number[];
 
   constructor(
     private readonly cluster: SimCluster,
     private readonly trace: (event: string) => void,
-  ) {}
+  ) {
+    this.partitions = PARTITIONS.slice(0, cluster.time.pick([1, 2, PARTITIONS.length]));
+  }
 
   static readonly TABLE = 't (k int, c int, v int, s int STATIC, m map<int, int>, PRIMARY KEY (k, c))';
 
@@ -60,7 +64,7 @@ export class RowsWorkload {
     const { time } = this.cluster;
     const consistency = time.pick(['QUORUM', 'QUORUM', 'QUORUM', 'QUORUM', 'ONE', 'ALL'] as const);
     if (time.choose(6) === 0) return attempt(this.readAll(machine, consistency));
-    const k = time.pick(PARTITIONS);
+    const k = time.pick(this.partitions);
     const from = time.pick([undefined, undefined, 1, 2]);
     const limit = time.pick([1, 2, 100]);
     const reversed = time.choose(2) === 0;
@@ -77,7 +81,7 @@ export class RowsWorkload {
 
   readAll(machine: Machine, consistency: Consistency): Promise<void> {
     return this.check(machine, consistency, '', (rows) =>
-      PARTITIONS.flatMap((k) =>
+      this.partitions.flatMap((k) =>
         sightings(
           k,
           ROWS,
@@ -111,7 +115,12 @@ export class RowsWorkload {
   private change(): Change {
     const { time } = this.cluster;
     const timestamp = (this.timestamp += 2);
-    const [k, c, path, ttl] = [time.pick(PARTITIONS), time.pick(ROWS), time.pick(PATHS), time.pick([0, 0, 0, 2, 600])];
+    const [k, c, path, ttl] = [
+      time.pick(this.partitions),
+      time.pick(ROWS),
+      time.pick(PATHS),
+      time.pick([0, 0, 0, 2, 600]),
+    ];
     const value = { timestamp, expiresAtMs: ttl ? time.nowMs + 1000 * ttl : Infinity };
     const deletion = { timestamp, expiresAtMs: -Infinity };
     const using = `USING TIMESTAMP ${timestamp} AND TTL ${ttl}`;

@@ -82,8 +82,8 @@ class Story implements Clients {
   private async operate(): Promise<void> {
     const { time } = this.cluster;
     const operator = new Operator(this.cluster, this.nemesis, this, this.trace);
-    for (let actions = time.choose(5); actions > 0; actions--) {
-      await time.sleep(time.choose(5000));
+    for (let actions = time.choose(7); actions > 0; actions--) {
+      await time.sleep(time.choose(time.pick([50, 5000])));
       if (!this.over) await operator.act();
     }
   }

@@ -61,7 +61,7 @@ export class Reads {
   private async readFromReplicas(command: ReadCommand, consistency: Consistency, sink: RowSink): Promise<ReadStats> {
     const { table, reversed, rowsWanted = Infinity } = command;
     const { clock } = this.local.env;
-    const stats = { liveRows: 0, deadEntries: 0, sstables: 0 };
+    const stats = { liveRows: 0, deadEntries: 0, sstables: 0, fromReplicas: true };
     let spans: readonly Span[] = command.spans.filter((span) => !isEmpty(span));
     let limit = Math.min(rowsWanted === Infinity ? USUAL_CHUNK_ROWS : rowsWanted, MAX_CHUNK_ROWS);
     let partition: Slice | undefined;

@@ -12,7 +12,7 @@ import { writeToken } from '../../rows/murmur3.ts';
 import type { Visitor } from './table-scan.ts';
 
 const LEVEL_BITS = 4;
-export const BRANCHES = 2 ** LEVEL_BITS;
+const BRANCHES = 2 ** LEVEL_BITS;
 const MAX_DEPTH = 5;
 const ROWS_A_LEAF = 8;
 export const DIGEST_BYTES = 8;

@@ -122,7 +122,7 @@ export class Settlement {
     marks.pass(Math.max(urgentUpTo ?? 0, promise));
     marks.promise(promise);
     marks.raise('closed', close);
-    this.urgent ||= urgentUpTo !== undefined;
+    this.urgent = urgentUpTo !== undefined || (this.urgent && this.syncing);
     if (sync && sync.upTo > marks.at.synced) this.startSync(sync);
     await store.barrier();
     const { promised, closed, synced } = await marks.save();
@@ -150,7 +150,7 @@ export class Settlement {
         if (!(error instanceof ClientError)) throw error;
         this.syncFailure = error;
       } finally {
-        this.syncing = this.urgent = false;
+        this.syncing = false;
       }
     });
   }
