@@ -62,6 +62,8 @@ export interface ReadStats {
   deadEntries: number;
   /** SSTables that the Bloom filters did not rule out. */
   sstables: number;
+  /** The rows were fetched from replicas, so only they are counted. */
+  fromReplicas?: boolean;
   /** How many rows or partitions an index named. */
   candidates?: number;
   /** Why an index left it to a scan, if one did. */

@@ -76,6 +76,7 @@ export class IndexReads {
       named += search.limit;
       stats.candidates! += spans.length;
       stats.unaided ??= answers.find(({ unaided }) => unaided)?.unaided;
+      stats.fromReplicas ||= read.fromReplicas;
       stats.liveRows += read.liveRows;
       stats.deadEntries += read.deadEntries + answers.reduce((sum, { stale = 0 }) => sum + stale, 0);
       stats.sstables = Math.max(stats.sstables, read.sstables);

@@ -117,9 +117,17 @@ function finish(
   const rowCount = query.sorts ? sortRows(out, columns.length, query.order, limit) : page.rowCount;
   const rows = out.cut();
   query.writers.give(out);
-  if (stats.unaided) trace?.event(`Scanned the table rather than the index, since ${stats.unaided}`);
-  else if (stats.candidates !== undefined) trace?.event(`The index named ${stats.candidates} candidates`);
-  trace?.event(`Merged data from memtables and ${stats.sstables} sstables`);
-  trace?.event(`Read ${stats.liveRows} live rows and ${stats.deadEntries} tombstone cells`);
+  if (trace) for (const activity of activitiesOf(stats)) trace.event(activity);
   return { kind: 'rows', columns, rowCount, rows, pagingState: page.pagingState, warnings };
+}
+
+function activitiesOf({ unaided, candidates, fromReplicas, liveRows, deadEntries, sstables }: ReadStats): string[] {
+  const read = fromReplicas
+    ? [`Read ${liveRows} live rows from the replicas`]
+    : [
+        `Merged data from memtables and ${sstables} sstables`,
+        `Read ${liveRows} live rows and ${deadEntries} tombstone cells`,
+      ];
+  if (unaided) return [`Scanned the table rather than the index, since ${unaided}`, ...read];
+  return candidates === undefined ? read : [`The index named ${candidates} candidates`, ...read];
 }

@@ -64,12 +64,7 @@ export class Where {
     this.hasIndex = isOrdered || [...partition, ...clustering, ...others].some((each) => indexes.supports(each));
     this.usesIndex = this.hasIndex && (isOrdered || this.scans || unsliced.length + others.length > 0);
     const indexed = clustering.filter((each) => this.scans && !unsliced.includes(each) && indexes.supports(each));
-    this.filtered = [
-      ...(this.scans ? partition : []),
-      ...indexed.filter(({ kind, form }) => kind === 'equal' || form === 'column'),
-      ...unsliced,
-      ...others,
-    ];
+    this.filtered = [...(this.scans ? partition : []), ...indexed, ...unsliced, ...others];
   }
 
   /** Whether a SELECT must say ALLOW FILTERING, though each of its restrictions alone is acceptable. */
