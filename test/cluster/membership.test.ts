@@ -60,6 +60,22 @@ test(
 );
 
 test(
+  'one of two replicas is removed though it died amid a conditional write',
+  scene(
+    async (cluster, ...machines) => {
+      await insert(machines[0], [0]);
+      const [dead, survivor] = machines.filter((machine) => held(machine) > 0);
+      before(cluster, 'commit', () => cluster.retire(dead));
+      await attempt(dead.execute('INSERT INTO t (k, c) VALUES (0, 1) IF NOT EXISTS'));
+      await survivor.node.membership.remove(dead.host);
+      await cluster.settle();
+      expect(cluster.up.map(held)).toEqual([2, 2]);
+    },
+    { replication: simple(2) },
+  ),
+);
+
+test(
   'a new node takes the tokens and the address of a dead one',
   scene(async (cluster, a, b) => {
     await spread(a, ROWS);

@@ -167,7 +167,9 @@ class Contest<T> {
   }
 
   private get owners(): Owners {
-    return this.local.ownersOf(this.request.table, this.request.partition);
+    const owners = this.local.ownersOf(this.request.table, this.request.partition);
+    // A removal waits for abandoned proposals, so they must not wait for the node that it removes.
+    return this.request.announces ? owners.remnant() : owners;
   }
 
   private async propose(proposal: Proposal, value: Slice): Promise<Proposal> {

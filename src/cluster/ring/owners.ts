@@ -72,6 +72,7 @@ export class Owners {
     readonly current: ReplicaSet,
     /** Set while the range moves. */
     readonly next: ReplicaSet | undefined,
+    private readonly isRemnant = false,
   ) {
     this.all = [...new Set([...current.replicas, ...(next?.replicas ?? [])])];
   }
@@ -80,11 +81,18 @@ export class Owners {
   quorum(consistency: Consistency, datacenter: string): Quorum {
     let quorum = this.quorums.get(consistency);
     if (quorum === undefined) {
-      const demands = demandsOf(this.current, consistency, datacenter);
+      const current = demandsOf(this.current, consistency, datacenter);
+      const demands = this.isRemnant ? current.map(attainable) : current;
       if (this.next) demands.push(...demandsOf(this.next, consistency, datacenter).map(attainable));
       this.quorums.set(consistency, (quorum = new Quorum(consistency, demands)));
     }
     return quorum;
+  }
+
+  /** Without the dead that are being removed. If too few are left for a level, all of them together meet it. */
+  remnant(): Owners {
+    const replicas = this.current.replicas.filter(({ status }) => status !== 'removing');
+    return new Owners({ ...this.current, replicas }, this.next, true);
   }
 
   /** Whether every quorum, of all replicas or of those in `member`'s data centre, includes one of `holders`. */
