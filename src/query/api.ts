@@ -90,7 +90,5 @@ export interface Engine {
 /** The read-only keyspaces in which a node describes itself. */
 export interface SystemKeyspaces {
   readonly keyspaces: ReadonlyMap<string, Keyspace>;
-  /** Where clients reach this node. */
-  endpoint(): { readonly address: string; readonly port: number };
   read(command: ReadCommand, sink: RowSink): Eventually<ReadStats>;
 }

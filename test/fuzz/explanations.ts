@@ -1,6 +1,7 @@
 /** The differences from Cassandra that are known and meant. docs/compatibility.md lists each under its name. */
 import { type Answer, haveSameRows, headerOf, linesOf, wrote } from './answer.ts';
 import type { Request } from './round.ts';
+import { nativeName } from './values.ts';
 
 export interface Difference extends Request {
   readonly ours: Answer;
@@ -51,6 +52,23 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     !ours.error &&
     (theirs.message.startsWith('Multi-column slice restrictions cannot be used') ||
       table.indexed.some(({ name }) => new RegExp(`\\((c\\d+, )*${name}(, c\\d+)*\\) [<>]`).test(text))),
+
+  'indexed-inet-range': ({ text, table, ours, theirs }) =>
+    !ours.error &&
+    !theirs.error &&
+    table.indexed.some(({ name, type }) => nativeName(type) === 'inet' && isSliced(name, text)),
+
+  'descending-index-range': ({ text, table, ours, theirs }) =>
+    ours.message.includes('ALLOW FILTERING') &&
+    !theirs.error &&
+    table.clustering.some(
+      (column, i) => table.descending[i] && table.indexed.includes(column) && isSliced(column.name, text),
+    ),
+
+  'short-tuple': (difference) => agreeAfter(difference, (line) => line.replace(/(, null)+\)/g, ')')),
+
+  'write-to-no-rows': ({ text, ours, theirs }) =>
+    ours.error !== '' && !theirs.error && !text.startsWith('SELECT') && text.includes(' IN ()'),
 
   'deleted-static-key': ({ text, table, ours, theirs }) =>
     text.startsWith('SELECT') &&
@@ -106,6 +124,10 @@ export const RULE_NAMES = Object.keys(RULES);
 
 export function explain(difference: Difference): string | undefined {
   return RULE_NAMES.find((name) => RULES[name](difference));
+}
+
+function isSliced(column: string, text: string): boolean {
+  return new RegExp(` ${column} [<>]`).test(text);
 }
 
 /** Whether a condition did not hold. */

@@ -173,3 +173,56 @@ describe('writes', () => {
     expect(await select('l FROM t')).toEqual([{ l: [0, 300, 600, 900].flatMap(range) }]);
   });
 });
+
+describe('conditional writes', () => {
+  const verdict = async (text: string, values: BoundValue[] = [], options: Partial<QueryOptions> = {}) => {
+    const result = await run(text, values, options);
+    return result.kind === 'rows' && splitFields(result.rows.toBuffer())[0]?.[0] === 1;
+  };
+
+  it('let exactly one of many claim a row', async () => {
+    const claims = Array.from({ length: 20 }, (_, i) =>
+      verdict('INSERT INTO t (k, v) VALUES (1, ?) IF NOT EXISTS', [int(i)]),
+    );
+    const verdicts = await Promise.all(claims);
+    expect(verdicts.filter(Boolean)).toHaveLength(1);
+    expect(await select('v FROM t WHERE k = 1', { consistency: 'SERIAL' })).toEqual([{ v: verdicts.indexOf(true) }]);
+  });
+
+  it("outrank their client's earlier write of the same millisecond", async () => {
+    nowMs += 1000;
+    await run('INSERT INTO t (k, v) VALUES (1, 1)', [], { timestamp: nowMs * 1000 + 700 });
+    await run('UPDATE t SET v = 2 WHERE k = 1 IF v = 1', [], { timestamp: nowMs * 1000 + 900 });
+    expect(await select('v FROM t')).toEqual([{ v: 2 }]);
+  });
+
+  it('bind values in their conditions', async () => {
+    const text = 'UPDATE t SET v = 1 WHERE k = 1 IF l[?] = ? AND p.a IN ?';
+    expect(node.engine.plan(text, 'ks').variables.map(({ name }) => name)).toEqual(['idx(l)', 'value(l)', 'in(p.a)']);
+    await run('INSERT INTO t (k, l, p) VALUES (1, [5], {a: 2})');
+    expect(await verdict(text, [int(0), int(5), listOf(INT).encode([1])])).toBe(false);
+    expect(await verdict(text, [int(0), int(5), listOf(INT).encode([1, 2])])).toBe(true);
+    await expect(run(text, [int(0), UNSET, null])).rejects.toThrow("Invalid 'unset' value in condition");
+  });
+
+  it('take a serial consistency for the decision, and another for the write', async () => {
+    const text = 'DELETE FROM t WHERE k = 1 IF v = null';
+    expect(await verdict(text, [], { consistency: 'ANY', serialConsistency: 'LOCAL_SERIAL' })).toBe(true);
+    await expect(run(text, [], { serialConsistency: 'QUORUM' })).rejects.toThrow('Must be one of SERIAL');
+    await expect(run(text, [], { consistency: 'SERIAL' })).rejects.toThrow('commit consistency');
+  });
+});
+
+describe('counters', () => {
+  beforeEach(() => run('CREATE TABLE counts (k int PRIMARY KEY, n counter)'));
+
+  it('count every one of many increments at once, and skip an unset one', async () => {
+    const amounts = [UNSET, ...Array.from({ length: 100 }, () => BIGINT.encode(2))] as const;
+    await Promise.all(amounts.map((amount) => run('UPDATE counts SET n = n + ? WHERE k = 1', [amount])));
+    expect(await select('n FROM counts')).toEqual([{ n: 200 }]);
+  });
+
+  it.for(['ANY', 'SERIAL'] as const)('refuse consistency %s', async (consistency) => {
+    await expect(run('UPDATE counts SET n += 1 WHERE k = 1', [], { consistency })).rejects.toThrow(/counter/i);
+  });
+});

@@ -16,6 +16,7 @@ import {
 } from '../../schema/table.ts';
 import { UUID } from '../../types/uuids.ts';
 import { columnOf, type PlanContext } from '../context.ts';
+import { Selection } from '../select/selection.ts';
 import { type Apply, existing, firstRepeat } from './change.ts';
 import { keyTypeFault, tableId } from './tables.ts';
 import { viewRelations } from './view-where.ts';
@@ -46,7 +47,7 @@ export function createView(ast: CreateView, context: PlanContext): Apply {
       throw new InvalidRequestError(`${refuse} for base table '${base.name}' with gc_grace_seconds of 0`);
     }
     if (ast.compactStorage) throw new InvalidRequestError('COMPACT STORAGE is not supported');
-    const columns = columnsOf(ast, base);
+    const columns = columnsOf(ast, base, context);
     const incarnation = UUID.decode(freshTimeuuid(context.env));
     const view = {
       incarnation,
@@ -126,9 +127,9 @@ function onView(
   };
 }
 
-function columnsOf(ast: CreateView, base: Table): ColumnDefinition[] {
+function columnsOf(ast: CreateView, base: Table, context: PlanContext): ColumnDefinition[] {
   const { partitionKey, clustering } = ast.primaryKey;
-  const selected = selectedColumns(ast, base);
+  const selected = selectedColumns(ast, base, context);
   const names = [...partitionKey, ...clustering];
   const key = names.map((name, position): ColumnDefinition => {
     const column = selected.find((each) => each.name === name);
@@ -148,11 +149,12 @@ function columnsOf(ast: CreateView, base: Table): ColumnDefinition[] {
   return [...key, ...others];
 }
 
-function selectedColumns({ items, view }: CreateView, base: Table): Column[] {
+function selectedColumns({ items, view }: CreateView, base: Table, context: PlanContext): Column[] {
   const named = items.map(({ selector, alias }) => {
     if (alias !== undefined) throw new InvalidRequestError('Cannot use aliases when defining a materialized view');
     if (selector.kind === 'column') return columnOf(base, selector.name);
-    throw new InvalidRequestError('Can only select columns by name when defining a materialized view');
+    const { text } = new Selection(base, context).analyze(selector);
+    throw new InvalidRequestError(`Can only select columns by name when defining a materialized view (got ${text})`);
   });
   const selected = [...new Set(named.length > 0 ? named : base.columns)];
   const shared = selected.find(({ kind }) => kind === 'static');

@@ -69,7 +69,7 @@ function collection(kind: 'list' | 'set' | 'map', parts: readonly DataType[], fr
     const cql = `${kind}<${parts.map(writtenName).join(', ')}>`;
     return new InvalidRequestError(`${what} are not allowed ${where}: ${frozen ? `frozen<${cql}>` : cql}`);
   };
-  const loose = frozen ? undefined : parts.findLast((part) => part.multiCell);
+  const loose = frozen ? undefined : parts.findLast((part) => part.multiCell && part !== COUNTER);
   if (loose) throw refuse(`Non-frozen ${loose.kind === 'udt' ? 'UDTs' : 'collections'}`, 'inside collections');
   if (parts.includes(COUNTER)) throw refuse('Counters', 'inside collections');
   if (kind !== 'list' && parts[0] === DURATION)
