@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -12,7 +13,6 @@ import (
 
 const (
 	batchesInFlight = 16
-	batchAttempts   = 10
 	patience        = time.Minute
 )
 
@@ -77,8 +77,10 @@ func fillBy(inFlight int, session *gocql.Session, statement string, count, batch
 			for i := first; i < min(first+batchSize, count); i++ {
 				batch.Query(statement, values(i)...)
 			}
-			err := session.ExecuteBatch(batch)
-			for attempt := 1; attempt < batchAttempts && isTimeout(err); attempt++ {
+			// A cold Cassandra falls behind, and needs a pause to work off what timed out.
+			start, err := time.Now(), session.ExecuteBatch(batch)
+			for isTimeout(err) && time.Since(start) < 3*patience {
+				time.Sleep(rand.N(5 * time.Second))
 				err = session.ExecuteBatch(batch)
 			}
 			return err

@@ -99,7 +99,7 @@ func runInserts(j job) measurement {
 	})
 	for _, id := range last {
 		if id != 0 {
-			must(table.check(id, 1))
+			eventually(func() error { return table.check(id, 1) })
 		}
 	}
 	return result
@@ -160,8 +160,8 @@ func runConditionalWrites(j job) measurement {
 		}
 	})
 	if id := slices.Max(swapped); id != 0 {
-		must(expect(false, swap, table.value(id, 3), id, table.value(id, 1)))
-		must(table.check(id, 2))
+		eventually(func() error { return expect(false, swap, table.value(id, 3), id, table.value(id, 1)) })
+		eventually(func() error { return table.check(id, 2) })
 	}
 	return result
 }
