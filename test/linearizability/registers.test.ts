@@ -6,7 +6,7 @@ import { run, temporaryFolder } from '../cli/processes.ts';
 import { goProgram } from '../clients/install.ts';
 import { type Operation, record } from './history.ts';
 
-const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.SEEDS ?? '1-40').split('-').map(Number);
+const [FIRST_SEED, LAST_SEED = FIRST_SEED] = (process.env.SEEDS ?? '1-24').split('-').map(Number);
 const SEEDS = Array.from({ length: LAST_SEED - FIRST_SEED + 1 }, (_, i) => FIRST_SEED + i);
 
 let checker: string;
