@@ -1,5 +1,5 @@
 /** Clients that race on a few registers while the simulator's faults strike and its ring changes, and what they saw. */
-import type { Consistency } from '../../src/cluster/coordinator.ts';
+import type { Consistency } from '../../src/base/consistency.ts';
 import { attempt, type SimCluster, simulate } from '../sim/cluster.ts';
 import { Ledger } from '../sim/ledger.ts';
 import type { Machine } from '../sim/machine.ts';
