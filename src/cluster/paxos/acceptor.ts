@@ -12,6 +12,7 @@ import type { Unfinished } from '../marks.ts';
 import { answer, DONE, type Message, NOTHING, type Verb } from '../net/verb.ts';
 import { WRITE_TIMEOUT_MS } from '../timing.ts';
 import type { Replica, Ticket } from '../write/replica.ts';
+import { Turns } from './turns.ts';
 
 /** A table's number, and a partition's key in base64. */
 export type Subject = readonly [table: number, partition: string];
@@ -61,6 +62,7 @@ export class Acceptor implements Unfinished {
   readonly undecided = new Map<string, Undecided>();
   /** Resolves once `undecided` has what the disk holds. */
   readonly loaded: Promise<void>;
+  readonly turns: Turns;
   private isLoaded = false;
   private readonly table: LocalTable;
   /** The registers that are on their way to the disk. */
@@ -71,8 +73,9 @@ export class Acceptor implements Unfinished {
     private readonly replica: Replica,
   ) {
     this.table = new LocalTable(local, 'paxos');
+    this.turns = new Turns(local);
     local.marks.track(this);
-    local.peers.handle(PREPARE, ([subject, ballot]) => this.prepare(subject, ballot));
+    local.peers.handle(PREPARE, ([subject, ballot], _, from) => this.prepare(subject, ballot, from));
     local.peers.handle(PROPOSE, ([subject, proposal], value) => this.propose(subject, proposal, value));
     local.peers.handle(COMMIT, ([subject, proposal, ticket], value, from) =>
       this.commit(subject, proposal, value, from, ticket),
@@ -102,10 +105,15 @@ export class Acceptor implements Unfinished {
     return this.put(subject, UNUSED);
   }
 
-  private prepare(subject: Subject, ballot: number): Promise<Message<Register | Refusal>> | Message<Refusal> {
+  private prepare(
+    subject: Subject,
+    ballot: number,
+    from: string,
+  ): Promise<Message<Register | Refusal>> | Message<Refusal> {
     const { value: register, bytes } = this.get(subject);
     const beat = Math.max(register.promised, this.floor(subject));
     if (ballot <= beat) return answer({ beat });
+    this.turns.begin(subject, ballot, from);
     const promised = answer({ ...register, promised: ballot }, bytes);
     return this.put(subject, promised).then(() => promised);
   }
@@ -116,6 +124,7 @@ export class Acceptor implements Unfinished {
     const floor = this.floor(subject);
     if (ballot < register.promised || ballot <= floor) return answer({ beat: Math.max(register.promised, floor) });
     if (ballot <= register.committed) return this.local.store.barrier().then(() => DONE);
+    if (value.length === 0) this.turns.end(subject, ballot);
     const undecidedSince =
       value.length > 0 ? Math.min(register.undecidedSince || Infinity, history[0]) : register.undecidedSince;
     return this.put(subject, answer({ ...register, promised: ballot, accepted: proposal, undecidedSince }, value)).then(
@@ -133,6 +142,7 @@ export class Acceptor implements Unfinished {
   ): Promise<Message<null>> {
     const { ballot } = proposal;
     await this.replica.copy(value, from, ticket);
+    this.turns.end(subject, ballot);
     const { value: register, bytes } = this.get(subject);
     if (ballot <= register.committed || ballot <= this.local.marks.at.settled) return DONE;
     const decided = { ...register, promised: Math.max(register.promised, ballot), committed: ballot };

@@ -26,6 +26,7 @@ import {
   type Register,
   type Subject,
 } from './acceptor.ts';
+import type { Turns } from './turns.ts';
 
 const HISTORY_LENGTH = 16;
 const MAX_BACKOFF_MS = 64;
@@ -57,7 +58,9 @@ export class Proposer {
     queue.waiting++;
     try {
       return await queue.serial.run(() =>
-        writes.holding(local.marks.nextStamp(), () => new Contest(local, writes, request, subject).run(deadlineMs)),
+        writes.holding(local.marks.nextStamp(), () =>
+          new Contest(local, writes, request, subject).run(this.acceptor.turns, deadlineMs),
+        ),
       );
     } finally {
       if (--queue.waiting === 0) queues.delete(name);
@@ -104,11 +107,12 @@ class Contest<T> {
     private readonly subject: Subject,
   ) {}
 
-  async run(deadlineMs: number): Promise<T> {
+  async run(turns: Turns, deadlineMs: number): Promise<T> {
     const { local, request } = this;
     const { clock, random } = local.env;
     let cause = 'other conditional writes to the partition came first';
     for (let attempt = 0; clock.elapsedMs() < deadlineMs; attempt++) {
+      if (turns.isTaken(this.subject)) await turns.wait(this.subject);
       try {
         const outcome = await this.attempt();
         if (outcome) return outcome.result;

@@ -19,6 +19,7 @@ import type { Range } from '../ring/topology.ts';
 import { LONG_TIMEOUT_MS } from '../timing.ts';
 import { NEEDS_NO_CONFIRMATION, NOBODY_WILL_CONFIRM, type Replica } from '../write/replica.ts';
 import { childrenOf, depthFor, DIGEST_BYTES, type Outlook } from './merkle.ts';
+import { SharedTrees } from './shared-trees.ts';
 import { type Selection, Side } from './side.ts';
 import type { Scope } from './table-scan.ts';
 
@@ -31,6 +32,8 @@ export interface Plan {
   /** Takes rows that are synced too, which is how lost ones come back. */
   readonly heals?: boolean;
   readonly throttled?: boolean;
+  /** In a round of settlement, the stamp that every replica has closed. */
+  readonly closed?: number;
   readonly purgeableBefore?: number;
 }
 
@@ -45,6 +48,7 @@ interface Terms {
 interface Opening extends Omit<Scope, 'spans'>, Outlook {
   readonly spans: SpanJson[];
   readonly throttled: boolean;
+  readonly closed: number | undefined;
 }
 
 const long = { timeoutMs: LONG_TIMEOUT_MS, fenced: true };
@@ -67,12 +71,14 @@ export class Exchanges {
   /** The sizes of the rows that this node's own exchanges have moved. */
   readonly moved = { receivedBytes: 0, sentBytes: 0 };
   private readonly sessions = new Map<string, Side>();
+  private readonly trees: SharedTrees;
 
   constructor(
     private readonly local: Local,
     private readonly replica: Replica,
   ) {
     const { peers } = local;
+    this.trees = new SharedTrees(local.marks);
     peers.handle(FRESH, (afterStamp) => {
       if (local.marks.at.rebuilding.length > 0) throw new RefusalError('The node is being rebuilt from other replicas');
       return answer(this.freshTables(afterStamp));
@@ -107,14 +113,21 @@ export class Exchanges {
     const { local } = this;
     const { peers, self } = local;
     const { afterStamp, upToStamp = Number.MAX_VALUE, throttled = false, purgeableBefore = 0, heals = false } = plan;
-    const outlook = { nowSeconds: nowSeconds(local.env.clock), purgeableBefore };
-    const own = new Side(local, { table, spans: ranges, afterStamp, upToStamp }, outlook, throttled);
+    const { closed } = plan;
+    const outlook = { nowSeconds: closed ? Math.floor(closed / 1e6) : nowSeconds(local.env.clock), purgeableBefore };
+    const own = new Side(
+      local,
+      { table, spans: ranges, afterStamp, upToStamp },
+      outlook,
+      throttled,
+      this.trees.of(closed),
+    );
     const safe = ranges.every(
       ({ owners }) => owners.isSafeWith([self, peer], self) && owners.isSafeWith([self, peer], peer),
     );
     const session = local.marks.nextStamp();
     try {
-      const opening = { ...own.scope, spans: spansToJson(ranges), ...outlook, throttled };
+      const opening = { ...own.scope, spans: spansToJson(ranges), ...outlook, throttled, closed };
       const size = (await peers.ask(peer, OPEN, [session, opening])).value;
       const differing =
         size === 0 || own.size === 0 ? { level: 0, nodes: [0] } : await this.compare(peer, session, own, size);
@@ -135,18 +148,24 @@ export class Exchanges {
   private async compare(peer: Member, session: number, own: Side, peerSize: number): Promise<Selection> {
     const depth = depthFor(Math.max(own.size, peerSize));
     let differing: Selection = { level: 0, nodes: [0] };
-    for (let dense = false; differing.level < depth && differing.nodes.length > 0 && !dense;) {
+    for (let pays = true; pays && differing.level < depth;) {
       const children = { level: differing.level + 1, nodes: childrenOf(differing.nodes) };
       const [ours, { bytes }] = await Promise.all([
         own.digests(depth, children),
         this.local.peers.ask(peer, DIGESTS, [session, depth, differing]),
       ]);
       const theirs = bytes.toBuffer();
-      const nodes = children.nodes.filter(
-        (_, i) => ours.readBigInt64BE(DIGEST_BYTES * i) !== theirs.readBigInt64BE(DIGEST_BYTES * i),
-      );
-      dense = children.nodes.length >= DENSE.nodes && nodes.length >= DENSE.share * children.nodes.length;
-      differing = { level: children.level, nodes };
+      const pairs = children.nodes
+        .map((node, i) => ({
+          node,
+          a: ours.readBigInt64BE(DIGEST_BYTES * i),
+          b: theirs.readBigInt64BE(DIGEST_BYTES * i),
+        }))
+        .filter(({ a, b }) => a !== b);
+      const dense = children.nodes.length >= DENSE.nodes && pairs.length >= DENSE.share * children.nodes.length;
+      // Where one side is empty, every row beneath has to travel anyway.
+      pays = !dense && pairs.some(({ a, b }) => a !== 0n && b !== 0n);
+      differing = { level: children.level, nodes: pairs.map(({ node }) => node) };
     }
     return differing;
   }
@@ -186,7 +205,13 @@ export class Exchanges {
 
   private open(name: string, opening: Opening): number {
     const { sessions } = this;
-    const side = new Side(this.local, { ...opening, spans: spansFromJson(opening.spans) }, opening, opening.throttled);
+    const side = new Side(
+      this.local,
+      { ...opening, spans: spansFromJson(opening.spans) },
+      opening,
+      opening.throttled,
+      this.trees.of(opening.closed),
+    );
     this.local.wholeTableOf(opening.table);
     sessions.set(name, side);
     if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value!);

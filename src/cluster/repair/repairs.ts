@@ -31,12 +31,12 @@ export class Repairs {
   ) {}
 
   /** Pulls all that any replica of this node's ranges has. A throttled sync visits one peer a second. */
-  async sync(isThrottled: () => boolean): Promise<void> {
+  async sync(closed: number, isThrottled: () => boolean): Promise<void> {
     const { local } = this;
     const afterStamp = local.marks.at.synced;
     for (const peer of this.neighbours()) {
       const { value: fresh } = await local.peers.ask(peer, FRESH, afterStamp);
-      await this.exchangeAll(peer, fresh, { afterStamp, throttled: isThrottled() });
+      await this.exchangeAll(peer, fresh, { afterStamp, closed, throttled: isThrottled() });
       if (isThrottled()) await local.background.sleep(TICK_MS);
     }
   }

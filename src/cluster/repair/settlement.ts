@@ -142,7 +142,7 @@ export class Settlement {
     const { cleared } = marks.at;
     local.background.run(async () => {
       try {
-        await this.repairs.sync(() => !this.urgent);
+        await this.repairs.sync(upTo, () => !this.urgent);
         if (!isWhole() || marks.at.cleared !== cleared)
           throw new ClusterError('The node or the ring changed during the repair');
         marks.raise('synced', upTo);

@@ -5,6 +5,7 @@ import { ChangeWriter } from '../../rows/changes.ts';
 import type { Local } from '../local.ts';
 import { RefusalError } from '../net/verb.ts';
 import { Hasher, MerkleTree, type Outlook } from './merkle.ts';
+import type { TreeSource } from './shared-trees.ts';
 import { type Scope, TableScan, type Visitor } from './table-scan.ts';
 
 /** Some nodes of one level. The root is node 0 of level 0. */
@@ -37,12 +38,14 @@ export class Side {
     readonly scope: Scope,
     private readonly outlook: Outlook,
     private readonly throttled: boolean,
+    private readonly treeOf: TreeSource,
   ) {
     this.size = local.store.countStamped(local.tableOf(scope.table), scope.afterStamp, scope.upToStamp);
   }
 
   async digests(depth: number, { level, nodes }: Selection): Promise<Buffer> {
-    return (await (this.tree ??= this.build(depth))).digests(level, nodes);
+    this.tree ??= this.treeOf(this.scope, depth, () => this.build(depth));
+    return (await this.tree).digests(level, nodes);
   }
 
   /** The first chunk of a selection, or a later one by its number. Each is given once. */
