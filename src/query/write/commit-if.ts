@@ -27,6 +27,9 @@ export function commitIf(
 ): Promise<RowsResult> {
   const { table } = steps[0];
   const partition = onlyPartition(steps, isBatch);
+  if (steps.some((step) => step.timestamp !== undefined)) {
+    throw new InvalidRequestError('Cannot provide custom timestamp for a statement in a conditional BATCH');
+  }
   const premises = new Premises(steps, partition, isBatch);
   const { consistency, serialConsistency: serial = 'SERIAL' } = options;
   if (serial !== 'SERIAL' && serial !== 'LOCAL_SERIAL') {
