@@ -34,6 +34,7 @@ class Race {
   private readonly lastSeen = this.histories.map(() => NO_ROW);
   private ticks = 0;
   private over = false;
+  private operating = true;
 
   constructor(
     private readonly cluster: SimCluster,
@@ -52,10 +53,15 @@ class Race {
         await cluster.time.sleep(cluster.time.pick([2, 20, 100, 700]));
         nemesis.strike();
       }
-      await nemesis.relent();
       this.over = true;
+      // The last strike lands a moment later, and the operator may yet crash a node.
+      do {
+        await cluster.time.sleep(1000);
+        await nemesis.relent();
+      } while (this.operating);
     };
-    await Promise.all([strike(), this.operate(nemesis), ...Array.from({ length: CLIENTS }, () => this.race())]);
+    const operating = this.operate(nemesis).finally(() => (this.operating = false));
+    await Promise.all([strike(), operating, ...Array.from({ length: CLIENTS }, () => this.race())]);
     await nemesis.relent();
     await Promise.all(nemesis.tasks);
     await nemesis.relent();
