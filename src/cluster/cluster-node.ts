@@ -228,11 +228,15 @@ export class ClusterNode implements Coordinator {
 
   /** The stamp before which a table's deletions are on every replica and past their grace. */
   purgeableBefore(table: Table): number {
-    const { marks, env } = this.local;
     if (isCounterTable(table)) return 0;
-    if (this.local.isAlone) marks.settleAlone();
     const graceSeconds = Math.max(table.options.gc_grace_seconds, this.parts.settings.minGraceSeconds);
-    return Math.min(marks.at.settled, env.clock.nowMs() * 1000) - graceSeconds * 1e6;
+    return this.settledStamp() - graceSeconds * 1e6;
+  }
+
+  settledStamp(): number {
+    const { marks, env } = this.local;
+    if (this.local.isAlone) marks.settleAlone();
+    return Math.min(marks.at.settled, env.clock.nowMs() * 1000);
   }
 
   /** Starts to rebuild a damaged table, unless some of it is held nowhere else. */

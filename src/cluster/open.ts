@@ -47,6 +47,7 @@ export async function openNode(env: Env, dialer: Dialer, settings: NodeSettings)
 
     const hooks = {
       purgeableBefore: (table: Table, number: number) => (number < 0 ? Infinity : (node?.purgeableBefore(table) ?? 0)),
+      settledStamp: () => node?.settledStamp() ?? 0,
       damaged: (number: number) => node?.heal(number),
     };
     const opened = (store = await Store.open(env, settings, hooks, storedTables(metadata.topology)));

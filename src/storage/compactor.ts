@@ -76,12 +76,7 @@ export class Compactor {
     const { compaction } = store.table.options;
     if (this.reserved.has(store) || store.damage.size > 0 || compaction.enabled?.toLowerCase() === 'false')
       return undefined;
-    return planCompaction(store.sstables, {
-      minThreshold: Number(compaction.min_threshold ?? 4),
-      maxThreshold: Number(compaction.max_threshold ?? 32),
-      nowMs: this.clock.nowMs(),
-      dueBeforeStamp: this.rewriter.dueBeforeStamp(store),
-    });
+    return planCompaction(store, this.clock.nowMs(), this.rewriter.dueBeforeStamp(store));
   }
 
   private async run(store: TableStore, inputs: readonly SSTable[], discard?: Discard): Promise<void> {

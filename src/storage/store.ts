@@ -49,6 +49,8 @@ export interface StoreSettings {
 export interface StoreHooks {
   /** Deletions stamped before this are past their grace, and on every replica. */
   purgeableBefore(table: Table, number: number): number;
+  /** Every replica has every write stamped up to this, so those stamps need not be exact any more. */
+  settledStamp(): number;
   /** A file of the table has failed a check. */
   damaged(number: number): void;
 }
@@ -60,14 +62,14 @@ const MAX_SEGMENT_BYTES = 32 * 2 ** 20;
 
 export class Store {
   readonly health: Health;
+  readonly flusher: Flusher;
+  readonly compactor: Compactor;
   private readonly tuning: Tuning;
   private readonly cache: BlockCache;
   private readonly sweeper: Sweeper;
   private readonly catalog: Catalog;
   private readonly log: CommitLog;
   private readonly groups: GroupCommit;
-  private readonly flusher: Flusher;
-  private readonly compactor: Compactor;
   private readonly indexes: Indexes;
   private readonly burials = new Serial();
   private rebuilding: Promise<unknown> = Promise.resolve();
@@ -89,9 +91,11 @@ export class Store {
     this.sweeper = new Sweeper(env, tuning);
     this.catalog = new Catalog(context, join(directory, 'data'), manifest, this.sweeper);
     const tables = this.catalog.byNumber;
-    const rewriter = new Rewriter(context, manifest, this.sweeper, (store) =>
-      isHidden(store) ? clock.nowMs() * 1000 : hooks.purgeableBefore(store.table, store.number),
-    );
+    const rewriter = new Rewriter(context, manifest, this.sweeper, {
+      purgeableBefore: (store) =>
+        isHidden(store) ? clock.nowMs() * 1000 : hooks.purgeableBefore(store.table, store.number),
+      settledStamp: (store) => (isHidden(store) || store.number < 0 ? 0 : hooks.settledStamp()),
+    });
     const log = new CommitLog(
       env,
       join(directory, 'commitlog'),
@@ -377,7 +381,7 @@ export class Store {
     if (!this.closing) await this.setTables(new Map(this.tableStores().map(({ number, table }) => [number, table])));
   }
 
-  private storeOf(table: Table): TableStore {
+  storeOf(table: Table): TableStore {
     const store = this.catalog.byId.get(table.id);
     if (store === undefined) throw new InvalidRequestError(`table ${table.name} does not exist`);
     return store;

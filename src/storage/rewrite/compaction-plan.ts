@@ -1,7 +1,8 @@
 /** Chooses which of a table's SSTables to merge next. */
 import type { SSTable } from '../sstable/sstable.ts';
+import type { TableStore } from '../table-store.ts';
 
-export interface CompactionRules {
+interface CompactionRules {
   readonly minThreshold: number;
   readonly maxThreshold: number;
   readonly nowMs: number;
@@ -20,7 +21,10 @@ const PURGE_SHARE = 0.2;
 /** How long a file rests when a purge has been tried on it and something outside still stood in the way. */
 const PURGE_RETRY_MS = 24 * 60 * 60 * 1000;
 
-export function planCompaction(sstables: readonly SSTable[], rules: CompactionRules): SSTable[] | undefined {
+export function planCompaction(store: TableStore, nowMs: number, dueBeforeStamp: number): SSTable[] | undefined {
+  const { sstables } = store;
+  const { min_threshold = 4, max_threshold = 32 } = store.table.options.compaction;
+  const rules = { minThreshold: Number(min_threshold), maxThreshold: Number(max_threshold), nowMs, dueBeforeStamp };
   const idle = sstables.filter(({ rewriting }) => !rewriting);
   return ofOneSize(idle, rules) ?? purgeable(idle, sstables, rules) ?? mostlyDead(idle, rules);
 }

@@ -18,17 +18,23 @@ import { mergeSources } from './merge-sources.ts';
 import { Cancelled, Pace } from './pace.ts';
 import { type Discard, Purge } from './purge.ts';
 
+/** What the cluster knows of a table's stamps. */
+export interface RewriteMarks {
+  purgeableBefore(store: TableStore): number;
+  settledStamp(store: TableStore): number;
+}
+
 export class Rewriter {
   constructor(
     private readonly context: SSTableContext,
     private readonly manifest: Manifest,
     private readonly sweeper: Sweeper,
-    private readonly purgeableBefore: (store: TableStore) => number,
+    private readonly marks: RewriteMarks,
   ) {}
 
   /** A damaged file may hold anything, so nothing is purged beside it. */
   dueBeforeStamp(store: TableStore): number {
-    return store.damage.size > 0 ? 0 : this.purgeableBefore(store);
+    return store.damage.size > 0 ? 0 : this.marks.purgeableBefore(store);
   }
 
   /** Throws `Cancelled` if the table is closed meanwhile, or `isCancelled` says so. */
