@@ -19,6 +19,14 @@ test('the linter refuses imports from above, cycles, and I/O outside env', async
     ['protocol/sockets.ts', "export { connect } from 'node:net';", 'no-nodejs-modules'],
     ['cluster/timer.ts', 'export const timer = setTimeout(() => {}, 1);', 'no-restricted-globals'],
     ['query/now.ts', 'export const now = Date.now();', 'no-restricted-properties'],
+    ['shell/up.ts', "export { a } from '../cli/x.ts';", 'no-restricted-imports'],
+    ['client/up.ts', "export { a } from '../shell/x.ts';", 'no-restricted-imports'],
+    ['embedded/up.ts', "export { a } from '../client/x.ts';", 'no-restricted-imports'],
+    ['shell/terminal.ts', "export { createInterface } from 'node:readline'; export { a } from '../client/x.ts';"],
+    ['cli/page.ts', "export { a } from '../console/x.ts';", 'no-restricted-imports'],
+    ['console/value.ts', "export { a } from '../admin/x.ts';", 'no-restricted-imports'],
+    ['console/type.ts', "export type { A } from '../admin/x.ts'; export const answer = fetch('/');"],
+    ['console/markup.tsx', "export const a = <p dangerouslySetInnerHTML={{ __html: '' }} />;", 'no-danger'],
     ['env/outside.ts', "export { open } from 'node:fs'; export const timer = setTimeout(Date.now, 1);"],
   ];
   const folder = temporaryFolder();
