@@ -4,10 +4,12 @@ import type { Eventually } from '../base/eventually.ts';
 import type { Coordinator } from '../cluster/coordinator.ts';
 import type { Marker, QualifiedName } from '../cql/ast.ts';
 import type { Env } from '../env/env.ts';
+import type { ReadCommand, ReadStats } from '../rows/read.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import type { Column, Table } from '../schema/table.ts';
 import { quoteIdentifier } from '../types/identifier.ts';
 import type { BoundValue, ColumnSpec, QueryOptions, Result, SystemKeyspaces } from './api.ts';
+import type { Observer, Origin, WriteKind, Written } from './observer.ts';
 import type { WriterPool } from './select/writer-pool.ts';
 
 /** The parts of a node that statements work on. */
@@ -16,6 +18,7 @@ export interface Services {
   readonly system: SystemKeyspaces;
   readonly env: Env;
   readonly writers: WriterPool;
+  readonly observers: readonly Observer[];
 }
 
 export interface Execution {
@@ -38,22 +41,31 @@ export class PlanContext implements Services {
   readonly system: SystemKeyspaces;
   readonly env: Env;
   readonly writers: WriterPool;
+  readonly observers: readonly Observer[];
   /** By marker. */
   readonly variables: ColumnSpec[] = [];
   /** The tables that were looked up. The plan holds only while they and their keyspaces' types stay the same. */
   readonly tables: Table[] = [];
   /** By marker: the name of the receiver, which a named marker's variable does not show. */
   readonly receivers: string[] = [];
+  private origins = 0;
 
   /** `keyspace` is the one that unqualified names belong to. */
   constructor(
     services: Services,
     readonly keyspace: string | undefined,
+    readonly text = '',
   ) {
     this.coordinator = services.coordinator;
     this.system = services.system;
     this.env = services.env;
     this.writers = services.writers;
+    this.observers = services.observers;
+  }
+
+  /** Call it once for the statement, or for each of a batch's in turn. */
+  origin(table: Table): PlannedOrigin {
+    return new PlannedOrigin(this, this.origins++, table);
   }
 
   /** Declares what a marker stands for, and returns its place in `Execution.values`. Every marker must be declared. */
@@ -92,6 +104,39 @@ export class PlanContext implements Services {
     if (!table) throw new InvalidRequestError(`table ${name.name} does not exist`);
     if (!this.tables.includes(table)) this.tables.push(table);
     return table;
+  }
+}
+
+/** Times a statement's requests, and tells the observers of them. */
+export class PlannedOrigin implements Origin {
+  constructor(
+    readonly context: PlanContext,
+    readonly place: number,
+    readonly table: Table,
+  ) {}
+
+  get text(): string {
+    return this.context.text;
+  }
+
+  get reusable(): boolean {
+    return this.context.variables.length > 0;
+  }
+
+  nowMs(): number {
+    return this.context.env.clock.elapsedMs();
+  }
+
+  read(command: ReadCommand, stats: ReadStats, startMs: number): ReadStats {
+    const tookMs = this.nowMs() - startMs;
+    for (const observer of this.context.observers) observer.read(this, command, stats, tookMs);
+    return stats;
+  }
+
+  /** Speaks for the whole of a batch. */
+  wrote(kind: WriteKind, statements: readonly Written[], sizeBytes: number, startMs: number): void {
+    const tookMs = this.nowMs() - startMs;
+    for (const observer of this.context.observers) observer.wrote(kind, statements, sizeBytes, tookMs);
   }
 }
 

@@ -16,8 +16,10 @@ const PREPARED_BYTES = 64 * MIB;
 const UNPREPARED_BYTES = 4 * MIB;
 const ID_BYTES = 16;
 
-export function createEngine(node: Omit<Services, 'writers'>): Engine {
-  const services: Services = { ...node, writers: new WriterPool() };
+export type EngineParts = Pick<Services, 'coordinator' | 'system' | 'env'> & Partial<Omit<Services, 'writers'>>;
+
+export function createEngine(node: EngineParts): Engine {
+  const services: Services = { observers: [], ...node, writers: new WriterPool() };
   const prepared = statementCache(PREPARED_BYTES);
   // Only those with markers: a text with its values spelled out seldom comes twice.
   const unprepared = statementCache(UNPREPARED_BYTES);

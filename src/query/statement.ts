@@ -32,7 +32,7 @@ export class PlannedStatement implements Statement {
     services: Services,
   ) {
     const ast = parse(text);
-    const context = new PlanContext(services, keyspace);
+    const context = new PlanContext(services, keyspace, text);
     this.plan = planAst(ast, context);
     this.context = context;
     this.keyspace = isQualified(ast) ? undefined : keyspace;

@@ -41,20 +41,31 @@ export function commitIf(
         `Use ANY if you mean "make sure it is accepted but I don't care how many replicas commit it for non-SERIAL reads"`,
     );
   }
-  return coordinator.writeIf({
+  const { origin } = steps[0];
+  const startMs = origin.nowMs();
+  let sizeBytes = 0;
+  const decided = coordinator.writeIf({
     table,
     partition,
     serial,
     consistency,
     after: options.timestamp,
     async decide(quorum, timestamp) {
+      for (const step of steps) step.forget();
+      sizeBytes = 0;
       const found = await premises.refute(coordinator, quorum, nowSeconds);
       if (found) return { result: resultOf(table, false, premises.shown, found) };
       for (const step of steps) if (step.needsRead) await step.read(coordinator, quorum);
       const builder = coordinator.beginMutation(nowSeconds);
       for (const step of steps) step.build(builder, sparesOwnBatch(step) ? timestamp - 1 : timestamp);
-      return { mutation: builder.finish(), result: applied };
+      const mutation = builder.finish();
+      sizeBytes = mutation.changes.length;
+      return { mutation, result: applied };
     },
+  });
+  return decided.then((result) => {
+    origin.wrote('conditional', steps, sizeBytes, startMs);
+    return result;
   });
 }
 

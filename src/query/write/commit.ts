@@ -9,6 +9,8 @@ import type { Result } from '../api.ts';
 import type { Execution } from '../context.ts';
 import type { Step } from './step.ts';
 
+const COUNTER_BYTES = 8;
+
 export const VOID: Result = { kind: 'void' };
 
 /** What a statement and its steps share. */
@@ -35,13 +37,15 @@ export function commit(
   if (consistency === 'SERIAL' || consistency === 'LOCAL_SERIAL') {
     throw new InvalidRequestError('You must use conditional updates for serializable writes');
   }
+  if (steps.length === 0) return VOID;
+  const startMs = steps[0].origin.nowMs();
   // Chosen before any read, so that requests keep the order in which they came.
   const chosen = manner.timestamp ?? request.options.timestamp ?? coordinator.nextTimestamp();
-  if (!steps.some(needsRead)) return write(coordinator, steps, request, chosen, manner);
+  if (!steps.some(needsRead)) return write(coordinator, steps, request, chosen, manner, startMs);
   if (consistency === 'ANY') {
     throw new InvalidRequestError('Write operation require a read but consistency ANY is not supported on reads');
   }
-  return read(coordinator, steps, consistency).then(() => write(coordinator, steps, request, chosen, manner));
+  return read(coordinator, steps, consistency).then(() => write(coordinator, steps, request, chosen, manner, startMs));
 }
 
 /** For steps on counter tables, which either increment or delete. */
@@ -59,11 +63,15 @@ export async function commitCounters(
   if (consistency === 'SERIAL' || consistency === 'LOCAL_SERIAL') {
     throw new InvalidRequestError('Counter operations are inherently non-serializable');
   }
-  const increments = steps.flatMap((step) => step.increments());
+  const startMs = steps[0].origin.nowMs();
+  const updates = steps.filter((step) => step.effect.statement === 'UPDATE');
+  const increments = updates.flatMap((step) => step.increments());
   const deletions = steps.filter((step) => step.effect.statement === 'DELETE');
   // Increments are timed by the nodes' clocks, so a client's own timestamp would not compare with theirs.
-  if (deletions.length > 0) await write(coordinator, deletions, request, coordinator.nextTimestamp(), PLAIN);
-  if (increments.length > 0) await coordinator.increment(increments, consistency);
+  if (deletions.length > 0) await write(coordinator, deletions, request, coordinator.nextTimestamp(), PLAIN, startMs);
+  if (increments.length === 0) return VOID;
+  await coordinator.increment(increments, consistency);
+  updates[0].origin.wrote('counter', updates, increments.length * COUNTER_BYTES, startMs);
   return VOID;
 }
 
@@ -81,11 +89,15 @@ function write(
   { options, nowSeconds }: Request,
   timestamp: Int64,
   { type, report }: Manner,
+  startMs: number,
 ): Eventually<Result> {
   const builder = coordinator.beginMutation(nowSeconds);
   for (const step of steps) step.build(builder, step.timestamp ?? timestamp);
   const mutation = builder.finish();
   if (mutation.changes.length === 0) return VOID;
   const result = report(mutation);
-  return coordinator.write(mutation, options.consistency, type).then(() => result);
+  return coordinator.write(mutation, options.consistency, type).then(() => {
+    steps[0].origin.wrote('plain', steps, mutation.changes.length, startMs);
+    return result;
+  });
 }

@@ -4,7 +4,7 @@ import type { Delete, IfClause, Insert, InsertJson, Modification, Relation, Term
 import { type Column, isCounterTable, isKeyColumn, type Table } from '../../schema/table.ts';
 import { TEXT } from '../../types/types.ts';
 import { UNSET } from '../api.ts';
-import { columnOf, type Execution, PlanContext, specOf } from '../context.ts';
+import { columnOf, type Execution, PlanContext, type PlannedOrigin, specOf } from '../context.ts';
 import { planTerm } from '../terms/term.ts';
 import { planWhere, type Where } from '../where/where.ts';
 import { OperationPlanner } from './assignments.ts';
@@ -16,7 +16,11 @@ import type { CounterOperation, Operation } from './operation.ts';
 /** The comparisons of regular columns come before those of static ones. */
 export type PlannedIf = 'exists' | 'not-exists' | readonly PlannedCondition[] | undefined;
 
-export interface Effect {
+export interface Effect extends Action {
+  readonly origin: PlannedOrigin;
+}
+
+interface Action {
   readonly statement: 'UPDATE' | 'DELETE';
   readonly condition: PlannedIf;
   readonly kind: 'insert' | 'update' | 'delete-rows' | 'delete-spans';
@@ -30,6 +34,10 @@ export interface Effect {
 }
 
 export function planEffect(ast: Modification, table: Table, context: PlanContext): Effect {
+  return Object.assign(planAction(ast, table, context), { origin: context.origin(table) });
+}
+
+function planAction(ast: Modification, table: Table, context: PlanContext): Action {
   const condition = planIf(ast.condition, table, context);
   if (ast.kind === 'update') return update(ast, condition, table, context);
   if (ast.kind === 'delete') return deletion(ast, condition, table, context);
@@ -52,7 +60,7 @@ function insert(
   table: Table,
   context: PlanContext,
   assign?: (column: Column, place: number) => Operation,
-): Effect {
+): Action {
   if (columns.length !== values.length) throw new InvalidRequestError('Unmatched column names/values');
   if (new Set(columns).size < columns.length) throw new InvalidRequestError('The column names contains duplicates');
   const planner = new OperationPlanner(table, context);
@@ -78,7 +86,7 @@ function insert(
 }
 
 /** An insert of every column, each from a marker of its own that the JSON object fills. */
-function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: PlanContext): Effect {
+function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: PlanContext): Action {
   const text = planTerm(json, specOf(table, { name: '[json]', type: TEXT }), context);
   const columns = table.columns.map((column) => column.name);
   const values = columns.map((_, index): Term => ({ kind: 'marker', index, name: undefined }));
@@ -96,7 +104,7 @@ function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: P
   };
 }
 
-function update(ast: Update, condition: PlannedIf, table: Table, context: PlanContext): Effect {
+function update(ast: Update, condition: PlannedIf, table: Table, context: PlanContext): Action {
   const planner = new OperationPlanner(table, context);
   const counts = isCounterTable(table);
   const operations = counts
@@ -108,7 +116,7 @@ function update(ast: Update, condition: PlannedIf, table: Table, context: PlanCo
   return effect('update', where, operations, { statement: 'UPDATE', condition, increments });
 }
 
-function deletion(ast: Delete, condition: PlannedIf, table: Table, context: PlanContext): Effect {
+function deletion(ast: Delete, condition: PlannedIf, table: Table, context: PlanContext): Action {
   const planner = new OperationPlanner(table, context);
   const operations = ast.targets.map((target) => planner.deletion(target));
   const onlyStatic = areStatic(operations) && !testsRow(condition);
@@ -140,7 +148,7 @@ function effect(
   where: Where,
   operations: Operation[],
   { statement, condition, increments }: Pick<Effect, 'statement' | 'condition' | 'increments'>,
-): Effect {
+): Action {
   // An element is an entry of its own, so single cells go first and share the row's entry.
   operations.sort(
     (a, b) => Number(!!a.column.type.multiCell) - Number(!!b.column.type.multiCell) || a.column.id - b.column.id,

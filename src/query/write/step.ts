@@ -10,7 +10,8 @@ import type { LiveRow } from '../../rows/read.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import type { Element } from '../../types/data-type.ts';
 import { EMPTY_VALUE } from '../../types/native.ts';
-import type { Execution } from '../context.ts';
+import type { Execution, PlannedOrigin } from '../context.ts';
+import type { ColumnDeletion, Written } from '../observer.ts';
 import type { Effect } from './effect.ts';
 import type { KnownCells, Operation } from './operation.ts';
 import { checkTimestamp } from './using.ts';
@@ -40,11 +41,13 @@ function cellsOf(row: LiveRow, column: Column): Element[] {
   return value ? [{ path: EMPTY_VALUE, value }] : [];
 }
 
-export class Step {
+export class Step implements Written {
   /** Its rows, and the operations on each. */
   readonly changes: number;
   readonly partitions: readonly Slice[];
   readonly clusterings: readonly Buffer[][];
+  targets = 0;
+  deleted: ColumnDeletion[] | undefined = undefined;
   /** For each row in turn, once they are read. */
   private known: KnownCells[] | undefined = undefined;
 
@@ -53,7 +56,7 @@ export class Step {
     readonly execution: Execution,
     /** That of its USING clause. */
     readonly timestamp: Int64 | undefined,
-    private readonly ttl: number,
+    readonly ttl: number,
   ) {
     this.partitions = effect.where.partitions(execution);
     this.clusterings = effect.where.prefixes(execution);
@@ -64,6 +67,17 @@ export class Step {
 
   get table(): Table {
     return this.effect.where.table;
+  }
+
+  get origin(): PlannedOrigin {
+    return this.effect.origin;
+  }
+
+  get kind(): Written['kind'] {
+    const { kind, where } = this.effect;
+    if (kind === 'insert' || kind === 'update') return kind;
+    if (!where.restrictsClustering) return 'delete-partitions';
+    return kind === 'delete-rows' ? kind : 'delete-ranges';
   }
 
   get needsRead(): boolean {
@@ -89,9 +103,12 @@ export class Step {
     checkTimestamp(timestamp);
     builder.using(where.table, timestamp, this.ttl);
     if (kind === 'delete-spans') {
-      for (const span of where.spans(this.partitions, execution)) builder.deleteSpan(span);
+      const spans = where.spans(this.partitions, execution);
+      for (const span of spans) builder.deleteSpan(span);
+      this.targets = spans.length;
       return;
     }
+    this.targets = this.partitions.length * this.clusterings.length;
     let row = 0;
     for (const partition of this.partitions) {
       for (const clustering of this.clusterings) {
@@ -110,8 +127,19 @@ export class Step {
     }
   }
 
+  noteDeletion(column: Column, how: ColumnDeletion['how']): void {
+    (this.deleted ??= []).push({ column, how });
+  }
+
+  /** Forgets what `build` did, for a mutation that was not written. */
+  forget(): void {
+    this.targets = 0;
+    this.deleted = undefined;
+  }
+
   increments(): Increment[] {
     const { table, partitions, clusterings } = this;
+    this.targets = partitions.length * clusterings.length;
     return this.effect.increments.flatMap(({ column, delta: deltaOf }) => {
       const delta = deltaOf(this.execution);
       if (delta === undefined) return [];
