@@ -29,7 +29,8 @@ function itemBehaviour(
     fixedBytes: undefined,
     multiCell: frozen ? undefined : { pathType: kind === 'list' ? TIMEUUID : parameters[0], assemble },
     validate(value: Buffer) {
-      splitItems(kind, value).forEach((item, i) => itemType(self(), i).validate(item));
+      const items = splitItems(kind, value);
+      for (let i = 0; i < items.length; i++) parameters[i % parameters.length].validate(items[i]);
     },
     writeOrdered(value: Buffer, out: Writer) {
       if (!writeTag(value, out)) return;
@@ -80,10 +81,17 @@ export function setType(element: DataType, frozen: boolean): SetType {
 }
 
 export function mapType(key: DataType, value: DataType, frozen: boolean): MapType {
-  const entries = (map: Buffer) => entriesOf(splitItems('map', map));
-  const jsonKey = (path: Buffer) => {
+  const jsonKey = (_: DataType, path: Buffer) => {
     const json = jsonOf(key, path);
-    return json.startsWith('"') ? json : quoteJson(json);
+    return json[0] === '"' ? json : quoteJson(json);
+  };
+  const show = (map: Buffer, keyForm: typeof jsonKey, form: typeof jsonOf) => {
+    const items = splitItems('map', map);
+    let text = '';
+    for (let i = 0; i < items.length; i += 2) {
+      text += `${i === 0 ? '' : ', '}${keyForm(key, items[i])}: ${form(value, items[i + 1])}`;
+    }
+    return `{${text}}`;
   };
   const type: MapType = {
     kind: 'map',
@@ -96,20 +104,15 @@ export function mapType(key: DataType, value: DataType, frozen: boolean): MapTyp
         type,
         [...map].flatMap(([k, v]) => [encodeValue(key, k), encodeValue(value, v)]),
       ),
-    decode: (map) => entries(map).map((entry) => [decodeValue(key, entry.path), decodeValue(value, entry.value)]),
-    toLiteral: (map) =>
-      `{${entries(map)
-        .map((e) => `${literalOf(key, e.path)}: ${literalOf(value, e.value)}`)
-        .join(', ')}}`,
-    toJson: (map) =>
-      `{${entries(map)
-        .map((e) => `${jsonKey(e.path)}: ${jsonOf(value, e.value)}`)
-        .join(', ')}}`,
-    fromJson: (json) =>
-      packCollection(
-        type,
-        [...expectObject(json)].flatMap(([k, v]) => [key.fromJson(k), itemFromJson(value, v, 'value in map')]),
-      ),
+    decode: (map) =>
+      entriesOf(splitItems('map', map)).map((entry) => [decodeValue(key, entry.path), decodeValue(value, entry.value)]),
+    toLiteral: (map) => show(map, literalOf, literalOf),
+    toJson: (map) => show(map, jsonKey, jsonOf),
+    fromJson(json) {
+      const items: Buffer[] = [];
+      expectObject(json).forEach((v, k) => items.push(key.fromJson(k), itemFromJson(value, v, 'value in map')));
+      return packCollection(type, items);
+    },
   };
   return type;
 }

@@ -24,17 +24,24 @@ export function decodeInt64(value: Buffer): Int64 {
   return Number.isSafeInteger(near) ? near : value.readBigInt64BE();
 }
 
+/** Every number of a smaller magnitude fits in `bits`, and is exact. */
+function halfRange(bits: number): number {
+  return bits > 32 ? Number.MAX_SAFE_INTEGER : (1 << (bits - 1)) >>> 0;
+}
+
 /** Undefined unless the text is a decimal integer that fits in `bits`. */
 export function parseInteger(text: string, bits: number): Int64 | undefined {
   if (!/^[+-]?0*\d{1,19}$/.test(text)) return undefined;
   const near = Number(text) || 0;
-  if (Math.abs(near) < 2 ** Math.min(bits - 1, 53)) return near;
+  if (Math.abs(near) < halfRange(bits)) return near;
   const exact = BigInt(text);
   return BigInt.asIntN(bits, exact) === exact ? toInt64(exact) : undefined;
 }
 
 /** `noun` and `expected` are what errors call the type, in a literal and in JSON. */
 function integerForms(size: number, noun: string, expected: string, encode: (value: Int64) => Buffer) {
+  const least = -(1n << BigInt(8 * size - 1));
+  const greatest = ~least;
   const parse = (text: string): Buffer => {
     if (text === '') return EMPTY_VALUE;
     const value = parseInteger(text, 8 * size);
@@ -42,11 +49,9 @@ function integerForms(size: number, noun: string, expected: string, encode: (val
     return encode(value);
   };
   const fromJson = (json: Json): Buffer => {
-    const fits =
-      typeof json === 'bigint'
-        ? size < 4 || BigInt.asIntN(8 * size, json) === json
-        : typeof json === 'number' && size < 4;
-    if (typeof json === 'string' || fits) return parse(showJson(json));
+    if (typeof json === 'bigint' && json >= least && json <= greatest) return encode(json);
+    const isNumber = typeof json === 'bigint' || typeof json === 'number';
+    if (typeof json === 'string' || (isNumber && size < 4)) return parse(showJson(json));
     throw unexpectedJson(expected, json);
   };
   return { encode, parse, fromJson, writeOrdered: writeSigned };

@@ -1,35 +1,13 @@
 /** JSON as CQL reads it: integers stay exact, and errors describe values in Cassandra's words. */
 import { InvalidRequestError, messageOf } from '../base/errors.ts';
 import { formatDouble } from './float-text.ts';
+import { parseJson } from './json-reader.ts';
 
 /** An integer is a `bigint`; a number with a fraction or an exponent is a `number`. */
 export type Json = null | boolean | string | bigint | number | Json[] | Map<string, Json>;
 
-const MAX_DEPTH = 256;
-const MAX_NUMBER_CHARACTERS = 100_000;
-const SCALARS = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-
-/** Throws a `SyntaxError` where the text is not JSON. */
-export function parseJson(text: string): Json {
-  JSON.parse(text);
-  // JSON.parse rounds numbers, so each scalar passes through it as a string that starts with its kind.
-  const tagged = text.replace(SCALARS, (token) => (token[0] === '"' ? `"s${token.slice(1)}` : `"n${token}"`));
-  return untag(JSON.parse(tagged), 0);
-}
-
-function untag(value: unknown, depth: number): Json {
-  if (depth > MAX_DEPTH) throw new SyntaxError(`it is nested more than ${MAX_DEPTH} deep`);
-  if (typeof value === 'string') return value[0] === 's' ? value.slice(1) : parseNumber(value.slice(1));
-  if (typeof value !== 'object') return value === true;
-  if (value === null) return null;
-  if (Array.isArray(value)) return value.map((item) => untag(item, depth + 1));
-  return new Map(Object.entries(value).map(([key, item]) => [key.slice(1), untag(item, depth + 1)]));
-}
-
-function parseNumber(text: string): bigint | number {
-  if (text.length > MAX_NUMBER_CHARACTERS) throw new SyntaxError(`a number has over ${MAX_NUMBER_CHARACTERS} digits`);
-  return /[.eE]/.test(text) ? Number(text) : BigInt(text);
-}
+/** What JSON escapes, and surrogates, which it escapes unless they are paired. */
+const UNPLAIN = /[^ !#-[\]-\ud7ff]/;
 
 /** A composite value may come as a string that holds its JSON, as a map's key must. */
 function unquoteJson(json: Json): Json {
@@ -51,9 +29,10 @@ export function jsonKeyOfName(name: string): string {
 }
 
 export function quoteJson(text: string): string {
-  const quoted = JSON.stringify(text);
-  if (!quoted.includes('\\u')) return quoted;
-  return quoted.replace(/\\(?:u(....)|.)/g, (escape, hex?: string) => (hex ? `\\u${hex.toUpperCase()}` : escape));
+  if (!UNPLAIN.test(text)) return `"${text}"`;
+  return JSON.stringify(text).replace(/\\(?:u(....)|.)/g, (escape, hex?: string) =>
+    hex ? `\\u${hex.toUpperCase()}` : escape,
+  );
 }
 
 export function showJson(json: Json): string {

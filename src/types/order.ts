@@ -61,20 +61,36 @@ export function comparatorOf(type: DataType): (a: Buffer, b: Buffer) => number {
     type.writeOrdered(a, out);
     const size = out.length;
     type.writeOrdered(b, out);
-    // Neither form is a prefix of the other, so they differ within the shorter one or are equal.
-    const { bytes } = out;
-    for (let at = out.placeOf(0), end = at + size; at < end; at++) {
-      if (bytes[at] !== bytes[at + size]) return bytes[at] - bytes[at + size];
-    }
-    return 0;
+    return compareForms(out.bytes, out.placeOf(0), out.placeOf(size), out.placeOf(size));
   };
 }
 
-/** Sorts items by a value of theirs. Of those with equal values, the last stays. */
-export function sortDistinct<T>(type: DataType, items: readonly T[], valueOf: (item: T) => Buffer): readonly T[] {
-  if (items.length < 2) return items;
-  const sortKey = sortKeyOf(type);
-  const byKey = new Map<string, T>();
-  for (const item of items) byKey.set(sortKey(valueOf(item)), item);
-  return [...byKey.keys()].toSorted().map((key) => byKey.get(key)!);
+/** Sorts entries of `width` items each by their first, which is of `type`. Of those that are equal, the last stays. */
+export function sortDistinct(type: DataType, items: readonly Buffer[], width: number): readonly Buffer[] {
+  if (items.length <= width) return items;
+  const out = new Writer();
+  const starts: number[] = [];
+  const order: number[] = [];
+  for (let i = 0; i < items.length; i += width) {
+    order.push(starts.push(out.length) - 1);
+    type.writeOrdered(items[i], out);
+  }
+  starts.push(out.length);
+  const { bytes } = out;
+  const compare = (a: number, b: number) => compareForms(bytes, starts[a], starts[a + 1], starts[b]);
+  order.sort(compare);
+  const sorted: Buffer[] = [];
+  for (let place = 0; place < order.length; place++) {
+    if (place + 1 < order.length && compare(order[place], order[place + 1]) === 0) continue;
+    for (let i = 0; i < width; i++) sorted.push(items[width * order[place] + i]);
+  }
+  return sorted;
+}
+
+/** Neither form is a prefix of the other, so they differ within the shorter one or are equal. */
+function compareForms(bytes: Buffer, start: number, end: number, otherStart: number): number {
+  for (let at = start, other = otherStart; at < end; at++, other++) {
+    if (bytes[at] !== bytes[other]) return bytes[at] - bytes[other];
+  }
+  return 0;
 }

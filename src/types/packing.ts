@@ -1,4 +1,5 @@
 /** How collections, tuples and user types hold their parts: each as the protocol's `[bytes]`. */
+import { bufferOn } from '../base/buffers.ts';
 import { InvalidRequestError } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
 import type { CollectionType, DataType, Element } from './data-type.ts';
@@ -17,7 +18,9 @@ function pack(parts: readonly (Buffer | null)[], headerBytes: number): Buffer {
   let at = headerBytes;
   for (const part of parts) {
     at = value.writeInt32BE(part?.length ?? -1, at);
-    if (part !== null) at += part.copy(value, at);
+    if (part === null) continue;
+    value.set(part, at);
+    at += part.length;
   }
   return value;
 }
@@ -46,6 +49,7 @@ export function splitFields(value: Buffer): (Buffer | null)[] {
 export function splitItems(kind: CollectionType['kind'], value: Buffer): Buffer[] {
   const count = value.length < 4 ? Infinity : value.readInt32BE() * (kind === 'map' ? 2 : 1);
   if (count < 0) throw new InvalidRequestError(`The data cannot be deserialized as a ${kind}`);
+  const { buffer, byteOffset } = value;
   const items: Buffer[] = [];
   let at = 4;
   while (items.length < count) {
@@ -53,7 +57,8 @@ export function splitItems(kind: CollectionType['kind'], value: Buffer): Buffer[
     at += 4;
     if (at + size > value.length) throw new InvalidRequestError(`Not enough bytes to read a ${kind}`);
     if (size < 0) throw new InvalidRequestError('Null value read when not allowed');
-    items.push(value.subarray(at, (at += size)));
+    items.push(bufferOn(buffer, byteOffset + at, size));
+    at += size;
   }
   if (at < value.length) throw new InvalidRequestError(`Unexpected extraneous bytes after ${kind} value`);
   return items;
@@ -80,16 +85,7 @@ export function itemType(type: CollectionType, index: number): DataType {
 /** Packs items in any order: a set or map comes out sorted and without duplicates. */
 export function packCollection(type: CollectionType, items: readonly Buffer[]): Buffer {
   if (type.kind === 'list') return packItems('list', items);
-  if (type.kind === 'set')
-    return packItems(
-      'set',
-      sortDistinct(type.element, items, (item) => item),
-    );
-  const entries = sortDistinct(type.key, entriesOf(items), (entry) => entry.path);
-  return packItems(
-    'map',
-    entries.flatMap(({ path, value }) => [path, value]),
-  );
+  return packItems(type.kind, sortDistinct(itemType(type, 0), items, type.kind === 'map' ? 2 : 1));
 }
 
 /** Whether clients can send equal values of this type in more than one order. */
@@ -100,8 +96,7 @@ export function needsNormalizing(type: DataType): type is CollectionType {
 /** Sorts the sets and maps of a valid value. Like Cassandra, it does not look inside tuples and user types. */
 export function normalize(type: DataType, value: Buffer): Buffer {
   if (!needsNormalizing(type)) return value;
-  return packCollection(
-    type,
-    splitItems(type.kind, value).map((item, i) => normalize(itemType(type, i), item)),
-  );
+  const items = splitItems(type.kind, value);
+  for (let i = 0; i < items.length; i++) items[i] = normalize(itemType(type, i), items[i]);
+  return packCollection(type, items);
 }

@@ -1,5 +1,6 @@
 /** `text`, `ascii` and `blob`, all ordered by their bytes. */
 import { isUtf8 } from 'node:buffer';
+import { decodeUtf8, encodeUtf8 } from '../base/buffers.ts';
 import { InvalidRequestError } from '../base/errors.ts';
 import type { NativeType } from './data-type.ts';
 import { expectString, showJson } from './json.ts';
@@ -15,9 +16,7 @@ function firstWideByte(value: Buffer): number {
   return -1;
 }
 
-const toBytes = (text: string) => Buffer.from(text);
-const toText = (value: Buffer) => value.toString();
-const STRING = { writeOrdered: writeEscaped, encode: toBytes, decode: toText, ...quotedForms(toText) };
+const STRING = { writeOrdered: writeEscaped, encode: encodeUtf8, decode: decodeUtf8, ...quotedForms(decodeUtf8) };
 
 export const TEXT: NativeType<string> = nativeType({
   cql: 'text',
@@ -28,8 +27,8 @@ export const TEXT: NativeType<string> = nativeType({
     if (value.length <= SHORT_BYTES && firstWideByte(value) < 0) return;
     if (!isUtf8(value)) throw new InvalidRequestError("String didn't validate.");
   },
-  parse: toBytes,
-  fromJson: (json) => toBytes(expectString('a UTF-8 string', json)),
+  parse: encodeUtf8,
+  fromJson: (json) => encodeUtf8(expectString('a UTF-8 string', json)),
 });
 
 export const ASCII: NativeType<string> = nativeType({
@@ -42,7 +41,7 @@ export const ASCII: NativeType<string> = nativeType({
     if (at >= 0) throw new InvalidRequestError(`Invalid byte for ascii: ${value.readInt8(at)}`);
   },
   parse(text) {
-    const value = toBytes(text);
+    const value = encodeUtf8(text);
     if (value.length !== text.length)
       throw new InvalidRequestError(`Invalid ASCII character in string literal: '${text}'`);
     return value;

@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InvalidRequestError } from '../../src/base/errors.ts';
 import type { DataType } from '../../src/types/data-type.ts';
-import { parseJson } from '../../src/types/json.ts';
+import { parseJson } from '../../src/types/json-reader.ts';
+import type { Json } from '../../src/types/json.ts';
 import { encodeValue, jsonOf, literalOf } from '../../src/types/native.ts';
 import { sortKeyOf } from '../../src/types/order.ts';
 import { normalize, packItems } from '../../src/types/packing.ts';
@@ -98,4 +99,18 @@ test('numbers and JSON past the limits are refused', () => {
   expect(() => VARINT.validate(Buffer.alloc(65_536))).toThrow('at most 65535 bytes');
   expect(() => DECIMAL.parse('9'.repeat(1_000_000))).toThrow('at most 65535 bytes');
   expect(() => parseJson('['.repeat(300) + ']'.repeat(300))).toThrow('nested more than 256 deep');
+});
+
+test('JSON is read as JSON.parse reads it, but for its integers', () => {
+  const rounded = (json: Json): unknown => {
+    if (json instanceof Map) return Object.fromEntries([...json].map(([key, value]) => [key, rounded(value)]));
+    return Array.isArray(json) ? json.map(rounded) : typeof json === 'bigint' ? Number(json) : json;
+  };
+  fc.assert(
+    fc.property(fc.jsonValue({ stringUnit: 'binary' }), fc.constantFrom('', ' ', '\t\r'), (value, indent) => {
+      const text = JSON.stringify(value, undefined, indent);
+      expect(rounded(parseJson(text))).toEqual(JSON.parse(text));
+    }),
+  );
+  expect(parseJson(' [9007199254740993,-1E+2, "\\\\", ",:]"] ')).toEqual([9007199254740993n, -100, '\\', ',:]']);
 });

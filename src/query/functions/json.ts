@@ -1,6 +1,6 @@
 /** `to_json` and `from_json`. */
 import { FunctionFailureError, InvalidRequestError } from '../../base/errors.ts';
-import { parseJson } from '../../types/json.ts';
+import { parseJson } from '../../types/json-reader.ts';
 import { isBlank, jsonOf } from '../../types/native.ts';
 import { TEXT } from '../../types/types.ts';
 import { type Call, type Definitions, type ScalarFunction, strict } from './function.ts';

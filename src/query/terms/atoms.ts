@@ -74,21 +74,37 @@ export function planConstant({ type, text }: Constant, receiver: ColumnSpec, con
   return constantTerm(target.parse(type === 'hex' ? text.slice(2) : text));
 }
 
-export function constantExpression(constant: Constant, { context }: Scope): Expression {
-  let natural: DataType | undefined;
-  return {
-    text: constant.type === 'string' ? `'${constant.text}'` : constant.text,
-    type: undefined,
-    get preferredType() {
-      return (natural ??= naturalType(constant));
-    },
-    fit(type): Fit {
-      if (type.kind === 'tuple') return 'weak';
-      if (!RECEIVERS[constant.type].has(type.cql)) return 'none';
-      return type === this.preferredType ? 'exact' : 'weak';
-    },
-    plan: (receiver) => planConstant(constant, receiver, context),
-  };
+/** A class, since a literal may hold many thousands. */
+export class ConstantExpression implements Expression {
+  readonly type = undefined;
+  private natural: DataType | undefined = undefined;
+
+  constructor(
+    private readonly constant: Constant,
+    private readonly context: PlanContext,
+  ) {}
+
+  get text(): string {
+    const { type, text } = this.constant;
+    return type === 'string' ? `'${text}'` : text;
+  }
+
+  get preferredType(): DataType {
+    return (this.natural ??= naturalType(this.constant));
+  }
+
+  /** Whether it fits at all, which is cheaper to tell than how well. */
+  suits(type: DataType): boolean {
+    return type.kind === 'tuple' || RECEIVERS[this.constant.type].has(type.cql);
+  }
+
+  fit(type: DataType): Fit {
+    return !this.suits(type) ? 'none' : type === this.preferredType ? 'exact' : 'weak';
+  }
+
+  plan(receiver: ColumnSpec): PlannedTerm {
+    return planConstant(this.constant, receiver, this.context);
+  }
 }
 
 export const NULL_EXPRESSION: Expression = {

@@ -7,6 +7,7 @@ import { DURATION, INT, listOf, mapOf, setOf } from '../../types/types.ts';
 import { packVector } from '../../types/vector.ts';
 import { type BoundValue, type ColumnSpec, UNSET } from '../api.ts';
 import { type Fit, worstFit } from '../functions/function.ts';
+import { ConstantExpression } from './atoms.ts';
 import { computedTerm, type Expression, type PlannedTerm, type Scope } from './expression.ts';
 import { keySpec, valueSpec } from './receivers.ts';
 
@@ -16,11 +17,6 @@ function commonType(items: readonly Expression[]): DataType | undefined {
     (type) => type !== undefined,
   );
   return types.find((wide) => types.every((type) => acceptsValuesOf(wide, type)));
-}
-
-function itemsFit(type: CollectionType | VectorType, items: readonly Expression[]): Fit {
-  if (items.length === 0) return 'weak';
-  return worstFit(items.map((item, i) => item.fit(type.kind === 'vector' ? type.element : itemType(type, i))));
 }
 
 function invalidLiteral(kind: string, receiver: ColumnSpec, detail = ''): InvalidRequestError {
@@ -60,7 +56,7 @@ function planItems(
   }
   const parts = items.map((item, i) => {
     const spec = i % 2 === 0 ? key : value;
-    if (item.fit(spec.type) === 'none')
+    if (item instanceof ConstantExpression ? !item.suits(spec.type) : item.fit(spec.type) === 'none')
       throw invalid(`${spec === value ? 'value' : 'key'} ${item.text} is not of type ${spec.type.cql}`);
     if (item.hasMarker && !scope.selection && type.kind !== 'vector') {
       throw invalid('bind variables are not supported inside collection literals');
@@ -74,65 +70,110 @@ export function textsOf(items: readonly Expression[]): string {
   return items.map((item) => item.text).join(', ');
 }
 
-export function listExpression(items: readonly Expression[], scope: Scope): Expression {
-  const element = items.find((item) => item.type)?.type;
-  return {
-    text: `[${textsOf(items)}]`,
-    type: element && listOf(element),
-    get preferredType() {
-      const common = commonType(items);
-      return common && listOf(common);
-    },
-    arrayLength: items.length,
-    fit: (type) =>
-      type.kind === 'list' || (type.kind === 'vector' && type.dimension === items.length)
-        ? itemsFit(type, items)
-        : 'none',
-    plan(receiver) {
-      const { type } = receiver;
-      if (type.kind !== 'list' && type.kind !== 'vector') {
-        throw new InvalidRequestError(`Unexpected receiver type '${type.cql}'; only list and vector are expected`);
-      }
-      if (type.kind === 'vector' && type.dimension !== items.length) {
-        throw invalidLiteral('vector', receiver, `; expected ${type.dimension} elements, but given ${items.length}`);
-      }
-      return planItems(type, items, receiver, scope);
-    },
-  };
+/** Its text and types are worked out only on demand, since a write needs none of them. */
+abstract class CollectionLiteral implements Expression {
+  abstract readonly text: string;
+  abstract readonly type: DataType | undefined;
+  abstract readonly preferredType: DataType | undefined;
+
+  constructor(
+    protected readonly items: readonly Expression[],
+    protected readonly scope: Scope,
+  ) {}
+
+  abstract plan(receiver: ColumnSpec): PlannedTerm;
+  protected abstract suits(type: DataType): type is CollectionType | VectorType;
+
+  fit(type: DataType): Fit {
+    if (!this.suits(type)) return 'none';
+    if (this.items.length === 0) return 'weak';
+    return worstFit(this.items.map((item, i) => item.fit(type.kind === 'vector' ? type.element : itemType(type, i))));
+  }
+
+  protected get itemType(): DataType | undefined {
+    for (const { type } of this.items) if (type) return type;
+    return undefined;
+  }
 }
 
-export function setExpression(items: readonly Expression[], scope: Scope): Expression {
-  const element = items.find((item) => item.type)?.type;
-  const suits = (type: DataType): type is CollectionType =>
-    type.kind === 'set' || (type.kind === 'map' && items.length === 0);
-  return {
-    text: `{${textsOf(items)}}`,
-    type: element && setOf(element),
-    get preferredType() {
-      const common = commonType(items);
-      return common && setOf(common);
-    },
-    fit: (type) => (suits(type) ? itemsFit(type, items) : 'none'),
-    plan(receiver) {
-      if (!suits(receiver.type)) throw invalidLiteral('set', receiver);
-      return planItems(receiver.type, items, receiver, scope);
-    },
-  };
+export class ListLiteral extends CollectionLiteral {
+  readonly arrayLength = this.items.length;
+
+  get text(): string {
+    return `[${textsOf(this.items)}]`;
+  }
+
+  get type(): DataType | undefined {
+    const element = this.itemType;
+    return element && listOf(element);
+  }
+
+  get preferredType(): DataType | undefined {
+    const common = commonType(this.items);
+    return common && listOf(common);
+  }
+
+  plan(receiver: ColumnSpec): PlannedTerm {
+    const { type } = receiver;
+    const { items } = this;
+    if (type.kind !== 'list' && type.kind !== 'vector') {
+      throw new InvalidRequestError(`Unexpected receiver type '${type.cql}'; only list and vector are expected`);
+    }
+    if (type.kind === 'vector' && type.dimension !== items.length) {
+      throw invalidLiteral('vector', receiver, `; expected ${type.dimension} elements, but given ${items.length}`);
+    }
+    return planItems(type, items, receiver, this.scope);
+  }
+
+  protected suits(type: DataType): type is CollectionType | VectorType {
+    return type.kind === 'list' || (type.kind === 'vector' && type.dimension === this.items.length);
+  }
 }
 
-export function mapExpression(entries: readonly (readonly [Expression, Expression])[], scope: Scope): Expression {
-  const items = entries.flat();
-  return {
-    text: `{${entries.map(([key, value]) => `${key.text}: ${value.text}`).join(', ')}}`,
-    type: undefined,
-    get preferredType() {
-      const [key, value] = [0, 1].map((side) => commonType(entries.map((entry) => entry[side])));
-      return key && value && mapOf(key, value);
-    },
-    fit: (type) => (type.kind === 'map' ? itemsFit(type, items) : 'none'),
-    plan(receiver) {
-      if (receiver.type.kind !== 'map') throw invalidLiteral('map', receiver);
-      return planItems(receiver.type, items, receiver, scope);
-    },
-  };
+export class SetLiteral extends CollectionLiteral {
+  get text(): string {
+    return `{${textsOf(this.items)}}`;
+  }
+
+  get type(): DataType | undefined {
+    const element = this.itemType;
+    return element && setOf(element);
+  }
+
+  get preferredType(): DataType | undefined {
+    const common = commonType(this.items);
+    return common && setOf(common);
+  }
+
+  plan(receiver: ColumnSpec): PlannedTerm {
+    if (!this.suits(receiver.type)) throw invalidLiteral('set', receiver);
+    return planItems(receiver.type, this.items, receiver, this.scope);
+  }
+
+  protected suits(type: DataType): type is CollectionType {
+    return type.kind === 'set' || (type.kind === 'map' && this.items.length === 0);
+  }
+}
+
+/** Its items are its keys and values in turn. */
+export class MapLiteral extends CollectionLiteral {
+  readonly type = undefined;
+
+  get text(): string {
+    return `{${this.items.map(({ text }, i) => (i === 0 ? '' : i % 2 === 0 ? ', ' : ': ') + text).join('')}}`;
+  }
+
+  get preferredType(): DataType | undefined {
+    const [key, value] = [0, 1].map((side) => commonType(this.items.filter((_, i) => i % 2 === side)));
+    return key && value && mapOf(key, value);
+  }
+
+  plan(receiver: ColumnSpec): PlannedTerm {
+    if (!this.suits(receiver.type)) throw invalidLiteral('map', receiver);
+    return planItems(receiver.type, this.items, receiver, this.scope);
+  }
+
+  protected suits(type: DataType): type is CollectionType {
+    return type.kind === 'map';
+  }
 }

@@ -1,14 +1,14 @@
 /** Plans terms and selectors: the way in to this folder. */
 import { InvalidRequestError } from '../../base/errors.ts';
-import type { Selector, Term } from '../../cql/ast.ts';
+import type { Constant, Selector, Term } from '../../cql/ast.ts';
 import type { DataType } from '../../types/data-type.ts';
 import type { ColumnSpec } from '../api.ts';
 import type { PlanContext } from '../context.ts';
 import { NEGATION, OPERATOR_NAMES } from '../functions/operators.ts';
-import { constantExpression, markerExpression, NULL_EXPRESSION, planConstant } from './atoms.ts';
+import { ConstantExpression, markerExpression, NULL_EXPRESSION, planConstant } from './atoms.ts';
 import { callExpression } from './calls.ts';
 import { castExpression, hintExpression, ownType } from './casts.ts';
-import { listExpression, mapExpression, setExpression } from './collection-literals.ts';
+import { ListLiteral, MapLiteral, SetLiteral } from './collection-literals.ts';
 import type { Expression, PlannedTerm, Scope } from './expression.ts';
 import { tupleExpression, userTypeExpression } from './field-literals.ts';
 import { resolveType } from './type-name.ts';
@@ -36,6 +36,7 @@ export function planSelector(
 }
 
 export function analyze(selector: Selector, scope: Scope): Expression {
+  if (selector.kind === 'constant') return new ConstantExpression(selector, scope.context);
   let hasMarker = false;
   const expression = build(selector, scope, (inner) => {
     const part = analyze(inner, scope);
@@ -47,18 +48,16 @@ export function analyze(selector: Selector, scope: Scope): Expression {
 
 type Part = (selector: Selector) => Expression;
 
-function build(selector: Selector, scope: Scope, part: Part): Expression {
+function build(selector: Exclude<Selector, Constant>, scope: Scope, part: Part): Expression {
   switch (selector.kind) {
-    case 'constant':
-      return constantExpression(selector, scope);
     case 'null':
       return NULL_EXPRESSION;
     case 'marker':
       return markerExpression(selector, scope);
     case 'list':
-      return listExpression(selector.elements.map(part), scope);
+      return new ListLiteral(selector.elements.map(part), scope);
     case 'set':
-      return setExpression(selector.elements.map(part), scope);
+      return new SetLiteral(selector.elements.map(part), scope);
     case 'map':
       return mapOrUserType(selector.entries, scope, part);
     case 'tuple':
@@ -96,13 +95,17 @@ function build(selector: Selector, scope: Scope, part: Part): Expression {
 function mapOrUserType(entries: readonly (readonly [Selector, Selector])[], scope: Scope, part: Part): Expression {
   const values = entries.map(([, value]) => part(value));
   let map: Expression | undefined;
-  const asMap = () =>
-    (map ??= mapExpression(
-      entries.map(([key], i) => [part(key), values[i]]),
-      scope,
-    ));
-  const names = entries.flatMap(([key]) => (key.kind === 'column' ? [key.name] : []));
-  if (names.length < entries.length) return asMap();
+  const asMap = (): Expression => {
+    if (map) return map;
+    const items: Expression[] = [];
+    entries.forEach(([key], i) => items.push(part(key), values[i]));
+    return (map = new MapLiteral(items, scope));
+  };
+  const names: string[] = [];
+  for (const [key] of entries) {
+    if (key.kind !== 'column') return asMap();
+    names.push(key.name);
+  }
   const fields = userTypeExpression(names.map((name, i) => [name, values[i]]));
   const formFor = (type: DataType) => (type.kind === 'map' ? asMap() : fields);
   return {

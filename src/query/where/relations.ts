@@ -35,9 +35,14 @@ export function planRelation(relation: Relation, table: Table, context: PlanCont
         : tupleSubject(table, relation.columns, text);
     const { values } = relation;
     if (values.kind === 'values' && values.terms.length === 1) {
-      return { ...subject, kind: 'equal', operand: planOperand(values.terms[0], subject, table, context) };
+      return compared(subject, '=', planOperand(values.terms[0], subject, table, context));
     }
-    return { ...subject, kind: 'in', choices: planChoices(values, subject, table, context) };
+    return {
+      form: subject.form,
+      columns: subject.columns,
+      kind: 'in',
+      choices: planChoices(values, subject, table, context),
+    };
   }
 
   const { operator, value } = relation;
@@ -64,11 +69,11 @@ export function planRelation(relation: Relation, table: Table, context: PlanCont
   );
 }
 
-function compared(subject: Subject, operator: Comparison, operand: Operand): Restriction {
-  if (operator === '=') return { ...subject, kind: 'equal', operand };
+function compared({ form, columns }: Subject, operator: Comparison, operand: Operand): Restriction {
+  if (operator === '=') return { form, columns, kind: 'equal', operand };
   const bound = { operand, inclusive: operator.endsWith('=') };
   const [lower, upper] = operator.startsWith('>') ? [bound, undefined] : [undefined, bound];
-  return { ...subject, kind: 'range', lower, upper };
+  return { form, columns, kind: 'range', lower, upper };
 }
 
 function columnSubject(table: Table, name: string, operator: string): Subject {

@@ -1,7 +1,8 @@
 /** Reads the object of an `INSERT JSON`. */
 import { InvalidRequestError, messageOf } from '../../base/errors.ts';
 import type { Column, Table } from '../../schema/table.ts';
-import { type Json, nameOfJsonKey, parseJson } from '../../types/json.ts';
+import { parseJson } from '../../types/json-reader.ts';
+import { type Json, nameOfJsonKey } from '../../types/json.ts';
 import { type BoundValue, UNSET } from '../api.ts';
 
 /** A value for each of the table's columns, in their order. */
