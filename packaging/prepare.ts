@@ -1,0 +1,12 @@
+/** What npm runs before it packs or installs from git: a clean build, and the library's type declarations. */
+import { execFileSync } from 'node:child_process';
+import { rmSync, writeFileSync } from 'node:fs';
+
+rmSync('dist', { recursive: true, force: true });
+await import('./build.ts');
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'packaging/tsconfig.types.json'], {
+  stdio: 'inherit',
+});
+// An ES module may import CommonJS declarations but not the reverse, so one CommonJS set serves both.
+writeFileSync('dist/types/package.json', '{ "type": "commonjs" }\n');
+writeFileSync('dist/index.d.ts', "export * from './types/src/embedded/index.js';\n");
