@@ -2,6 +2,7 @@
  * A window on bytes that somebody else owns. Keys and cell values travel as slices, because moving a window
  * allocates nothing while `Buffer.subarray` does.
  */
+import { bufferOn } from './buffers.ts';
 
 export const NO_BYTES = new DataView<ArrayBufferLike>(new ArrayBuffer(0));
 
@@ -33,7 +34,7 @@ export class Slice {
 
   /** The same memory as a `Buffer`. */
   toBuffer(): Buffer {
-    return Buffer.from(this.view.buffer, this.view.byteOffset + this.start, this.length);
+    return bufferOn(this.view.buffer, this.view.byteOffset + this.start, this.length);
   }
 
   /** A window on the first `length` bytes, which stays put when this one moves. */

@@ -94,6 +94,13 @@ export class Writer {
     return slice;
   }
 
+  /** Adds `count` bytes for the caller to fill, ends the string, and points `slice` at it. */
+  take(count: number, slice: Slice): void {
+    this.reserve(count);
+    this.peek(slice);
+    this.start = this.end;
+  }
+
   cutBuffer(): Buffer {
     const bytes = this.bytes.subarray(this.start, this.end);
     this.start = this.end;

@@ -60,6 +60,12 @@ export class Cell extends Slice implements Floor {
     return this.deleted ? 0 : this.expiresAt === 0 ? FOREVER : this.expiresAt;
   }
 
+  /** Whether one write made both. */
+  sharesVersion(other: Cell): boolean {
+    const { timestamp, stamp, ttl, expiresAt } = other;
+    return timestamp === this.timestamp && stamp === this.stamp && ttl === this.ttl && expiresAt === this.expiresAt;
+  }
+
   /** Reads the cell at `at`, given its entry's previous cell, and returns where the next begins. */
   decode(view: DataView, at: number, previous: Cell): number {
     this.slot = view.getUint16(at);

@@ -1,5 +1,5 @@
 /**
- * An entry: a row or a collection element, in the one form that the log, memtables and SSTable blocks share.
+ * An entry: a row or a collection element, in the one form that the network, the log and memtables share.
  *
  *     size (4), key length (4), row key length (4), key, size of the names (1 or 5), names, cells
  *
@@ -17,6 +17,15 @@ export class Entry extends Slice {
   load(view: DataView, at: number): this {
     const start = at + ENTRY_HEADER_BYTES;
     return this.moveTo(view, start, start + view.getInt32(at + 4));
+  }
+
+  /** Makes an entry with no names or cells of this slice, which is room for a header and then a key. */
+  frame(rowKeyLength: number): this {
+    this.view.setInt32(this.start, this.length);
+    this.view.setInt32(this.start + 4, this.length - ENTRY_HEADER_BYTES);
+    this.view.setInt32(this.start + 8, rowKeyLength);
+    this.start += ENTRY_HEADER_BYTES;
+    return this;
   }
 
   get entryStart(): number {

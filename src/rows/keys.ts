@@ -35,7 +35,7 @@ export const TOKEN_BYTES = 8;
 export const PARTITION_HEADER_BYTES = TOKEN_BYTES + 2;
 export const STATIC_ROW = 0x00;
 const FIRST_ROW = 0x01;
-const PAST = 0xff;
+export const PAST = 0xff;
 const MAX_KEY_BYTES = 0xffff;
 
 export const EVERYTHING: Span = { from: new Slice(), to: Slice.of(Buffer.alloc(PARTITION_HEADER_BYTES + 1, PAST)) };

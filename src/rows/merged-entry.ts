@@ -32,23 +32,45 @@ export class MergedEntry {
   /** Merges in one version. A masked version's values are all superseded, so only its deletions count. */
   absorb(entry: Entry, origin: number, masked: boolean): void {
     const { view, entryEnd } = entry;
-    const { cells } = this;
     let at = readSized(view, entry.end, this.names);
-    if (this.empty) {
-      this.key.moveTo(view, entry.start, entry.end);
-      this.rowKeyLength = entry.rowKeyLength;
-      this.empty = false;
-    }
-    let previous = cells[this.count];
-    while (at < entryEnd) {
-      const cell = cells[this.count];
+    this.identify(entry);
+    for (let previous = this.spare; at < entryEnd;) {
+      const cell = this.spare;
       at = cell.decode(view, at, previous);
       previous = cell;
-      if (masked && !cell.deleted) continue;
-      cell.origin = origin;
-      const rival = this.get(cell.slot);
-      if (rival === undefined) this.append(cell);
-      else this.reconcile(cell, rival);
+      if (!masked || cell.deleted) this.absorbSpare(origin);
+    }
+  }
+
+  /** Takes the key of the first version. */
+  identify(entry: Entry): void {
+    if (!this.empty) return;
+    this.key.moveTo(entry.view, entry.start, entry.end);
+    this.rowKeyLength = entry.rowKeyLength;
+    this.empty = false;
+  }
+
+  /** A cell to fill for `absorbSpare`. */
+  get spare(): Cell {
+    return this.cells[this.count];
+  }
+
+  absorbSpare(origin: number): void {
+    const cell = this.spare;
+    cell.origin = origin;
+    const rival = this.get(cell.slot);
+    if (rival === undefined) this.append(cell);
+    else this.reconcile(cell, rival);
+  }
+
+  /** Becomes `other`, with the cells whose places `keeps` picks. */
+  copy(other: MergedEntry, keeps: (place: number) => boolean): void {
+    this.reset();
+    Object.assign(this.key, other.key);
+    Object.assign(this.names, other.names);
+    this.rowKeyLength = other.rowKeyLength;
+    for (let place = 0; place < other.count; place++) {
+      if (keeps(place)) this.append(Object.assign(this.spare, other.cells[place]));
     }
   }
 

@@ -21,6 +21,11 @@ export interface Mutation {
   readonly stamp: number;
 }
 
+/** Is told of each column or element that is deleted. */
+export interface Witness {
+  noteDeletion(column: Column, how: 'whole' | 'overwrite' | 'element'): void;
+}
+
 const NO_VALUE = Buffer.alloc(0);
 const CLOSED = -1;
 const MAX_MUTATION_BYTES = 64 * 2 ** 20;
@@ -38,6 +43,7 @@ export class MutationBuilder {
   /** Where the entry that takes the row's cells begins. */
   private open = CLOSED;
   private versioned = false;
+  private witness: Witness | undefined = undefined;
 
   /** Starts afresh, forgetting a mutation that failed halfway. TTLs count from `nowSeconds`. */
   begin(stamp: number, nowSeconds: number): this {
@@ -50,8 +56,9 @@ export class MutationBuilder {
   }
 
   /** Sets the table, timestamp and TTL (0 for none) of the changes that follow. */
-  using(table: Table, timestamp: Int64, ttl: number): void {
+  using(table: Table, timestamp: Int64, ttl: number, witness?: Witness): void {
     this.close();
+    this.witness = witness;
     const known = this.tables.indexOf(table);
     this.tableNumber = known >= 0 ? known : this.tables.push(table) - 1;
     this.timestamp = timestamp;
@@ -78,11 +85,13 @@ export class MutationBuilder {
   /** Sets a single-cell column. Null deletes a column of any kind. */
   cell(column: Column, value: Buffer | null): void {
     if (value !== null) checkIndexable(this.tables[this.tableNumber], column, value);
+    else this.witness?.noteDeletion(column, 'whole');
     this.rowCell(FIRST_COLUMN + column.id, value, this.timestamp);
   }
 
   /** Deletes a multi-cell column just before this write, to make room for the elements that overwrite it. */
   clear(column: Column): void {
+    this.witness?.noteDeletion(column, 'overwrite');
     this.rowCell(FIRST_COLUMN + column.id, null, predecessor(this.timestamp));
   }
 
@@ -90,6 +99,7 @@ export class MutationBuilder {
   element(column: Column, path: Buffer, value: Buffer | null): void {
     const { out } = this;
     if (value !== null) checkIndexable(this.tables[this.tableNumber], column, value, path);
+    else this.witness?.noteDeletion(column, 'element');
     this.beginRowKey();
     const rowKeyEnd = out.length;
     out.u16(column.id);

@@ -52,8 +52,25 @@ export interface LiveRow {
 /** A key lets a forward read leap there. It need not. */
 export type Verdict = 'continue' | 'skip-partition' | 'stop' | Slice;
 
+/** Consecutive live rows that lie in one column block and need no merging. A sink may visit them in any order. */
+export interface RowRun {
+  readonly count: number;
+  at(index: number): LiveRow;
+  /** A value of one of the rows, in a buffer that the next call may overwrite. */
+  lend(index: number, column: Column): Buffer | null;
+}
+
 export interface RowSink {
   accept(row: LiveRow): Verdict;
+  /** Does what accepting each row in turn would. Any verdict but `continue` is about the row last asked for. */
+  acceptRun?(run: RowRun): Verdict;
+}
+
+export function giveRun(run: RowRun, sink: RowSink): Verdict {
+  if (sink.acceptRun !== undefined) return sink.acceptRun(run);
+  let verdict: Verdict = 'continue';
+  for (let index = 0; index < run.count && verdict === 'continue'; index++) verdict = sink.accept(run.at(index));
+  return verdict;
 }
 
 export interface ReadStats {

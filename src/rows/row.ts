@@ -14,13 +14,13 @@ export const STARTS_PARTITION = 1;
 export const STATIC_ONLY = 2;
 export const WITH_STATICS = 4;
 
-const NULL_LENGTH = -1;
+export const NULL_LENGTH = -1;
 const NO_ELEMENTS: readonly never[] = [];
 
 export class Row extends MergedEntry {
   /** By slot. */
   readonly elements = new Map<number, (Element & Written)[]>();
-  private readonly spare = new Cell();
+  private readonly element = new Cell();
 
   override reset(): void {
     super.reset();
@@ -54,7 +54,7 @@ export class Row extends MergedEntry {
     out.i32(count);
     for (const [slot, list] of this.elements) {
       for (const { path, value, timestamp, expiresAt } of list) {
-        Object.assign(this.spare, { slot, timestamp, expiresAt }).encodeHeader(out, true);
+        Object.assign(this.element, { slot, timestamp, expiresAt }).encodeHeader(out, true);
         for (const bytes of [value, path]) {
           writeSize(out, bytes.length);
           out.raw(bytes);
@@ -65,14 +65,14 @@ export class Row extends MergedEntry {
 
   /** Reads what `encodeLive` wrote, and returns where it ends. */
   decodeLive(view: DataView, start: number, entry: Entry): number {
-    const { spare } = this;
+    const { element } = this;
     this.reset();
     this.absorb(entry.load(view, start), 0, false);
     let at = entry.entryEnd + 4;
     for (let count = view.getInt32(at - 4); count > 0; count--) {
       const path = new Slice();
-      at = readSized(view, spare.decode(view, at, spare), path);
-      this.push(spare, path);
+      at = readSized(view, element.decode(view, at, element), path);
+      this.push(element, path);
     }
     return at;
   }

@@ -1,7 +1,7 @@
 /** A memtable or an SSTable: a run of entries, a run of range deletions, and what is known about both. */
 import type { Slice } from '../base/slice.ts';
 import { type Floor, NO_TIMESTAMP } from '../rows/cell.ts';
-import { greater, lesser, type Span } from '../rows/keys.ts';
+import { greater, lesser, overlaps, type Span } from '../rows/keys.ts';
 import type { MergedEntry } from '../rows/merged-entry.ts';
 import type { Run } from './run/node.ts';
 
@@ -20,6 +20,8 @@ export class SourceStats {
   newestFragment = -Number.MAX_VALUE;
   /** When the last deletion's grace begins. */
   lastDeathStamp = 0;
+  /** The first second in which every entry is dead, whatever masks say. */
+  liveUntil = 0;
 
   /** Counts an entry and returns its newest timestamp. */
   addEntry(entry: MergedEntry, liveUntil: number): number {
@@ -35,6 +37,7 @@ export class SourceStats {
       deletes ||= cell.deleted;
     }
     this.entries++;
+    if (liveUntil > this.liveUntil) this.liveUntil = liveUntil;
     if (liveUntil === 0) this.deadEntries++;
     if (deletes) this.deletions++;
     return newest;
@@ -64,6 +67,8 @@ export abstract class Source {
   abstract readonly onDisk: boolean;
   /** About how many partitions there are. */
   abstract readonly partitions: number;
+  /** If known, holds what follows the partition in the key of every entry. */
+  clusterings: Span | undefined = undefined;
   /** Set while the source is an input of a flush or compaction. */
   rewriting = false;
   /** The first and last key, both included, that were masked while `rewriting`: the output has to learn of them. */
@@ -71,6 +76,13 @@ export abstract class Source {
 
   /** False only if nothing here belongs to the partition that `key` starts with. */
   abstract mayHold(key: Slice): boolean;
+
+  /** False only if nothing here can ever shadow anything in `other`. */
+  mayShadow(other: Source): boolean {
+    if (other === this || other.stats.oldestTimestamp > this.stats.newestMortal) return false;
+    const hasFragments = this.fragments.root.count + other.fragments.root.count > 0;
+    return hasFragments || !this.clusterings || !other.clusterings || overlaps(this.clusterings, other.clusterings);
+  }
 
   /** Notes that entries from `from` through `last` may have been masked. */
   noteMasked(from: Slice, last: Slice): void {

@@ -1,10 +1,13 @@
+import { createHash } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { Database, KEYSPACE, TINY } from './database.ts';
 
 const HOUR_MS = 3_600_000;
 const table = (options = 'gc_grace_seconds = 0') =>
   `CREATE TABLE t (k int, c int, v int, PRIMARY KEY (k, c)) WITH ${options}`;
-const insert = (c: number, using = '') => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${c}) ${using}`;
+/** A value that no encoding shrinks. */
+const noiseOf = (c: number) => createHash('md5').update(String(c)).digest().readInt32BE();
+const insert = (c: number, using = '') => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${noiseOf(c)}) ${using}`;
 const rowsOf = (database: Database) => database.ints('SELECT c FROM t');
 
 async function forEach(database: Database, count: number, statement: (n: number) => string) {
@@ -79,16 +82,16 @@ test('files of one size are merged in the background', async () => {
 
 test('a file that is mostly dead gives its space back at once, and its deletions go after their grace', async () => {
   const database = await new Database().open(KEYSPACE, table());
-  await forEach(database, 2000, (c) => insert(c));
+  await forEach(database, 5000, (c) => insert(c));
   await database.flush();
   const fullBytes = database.store.diskBytes;
-  await database.execute('DELETE FROM t WHERE k = 0 AND c < 1990');
+  await database.execute('DELETE FROM t WHERE k = 0 AND c < 4990');
   await database.flush();
   await database.store.settle();
   expect(database.store.diskBytes).toBeLessThan(fullBytes / 10);
   expect(await rowsOf(database)).toHaveLength(10);
 
-  await forEach(database, 10, (n) => `DELETE FROM t WHERE k = 0 AND c = ${1990 + n}`);
+  await forEach(database, 10, (n) => `DELETE FROM t WHERE k = 0 AND c = ${4990 + n}`);
   await database.flush();
   database.nowMs += 2 * HOUR_MS;
   await database.store.settle();
@@ -103,6 +106,7 @@ test('memtables and caches stay near the budget, and the log short, under data m
   for (let round = 0; round < 400; round++) {
     await forEach(database, 200, (n) => insert(200 * round + n));
     await database.execute(`SELECT * FROM t WHERE k = 0 AND c >= ${(round * 7919) % (200 * round + 1)} LIMIT 500`);
+    if (round % 20 === 0) await database.execute('SELECT max(v) FROM t');
     peak = Math.max(peak, database.store.memoryBytes);
   }
   expect(peak).toBeGreaterThan(0.7 * memoryBudgetBytes);

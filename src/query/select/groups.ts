@@ -1,13 +1,14 @@
 /** Folds each group of consecutive rows into one row of the result, holding only the group at hand. */
+import { countWhile } from '../../base/gallop.ts';
 import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { partitionLength, partitionOf, writeClustering } from '../../rows/keys.ts';
-import type { LiveRow, RowSink, Verdict } from '../../rows/read.ts';
+import type { LiveRow, RowRun, RowSink, Verdict } from '../../rows/read.ts';
 import type { Accumulator } from '../functions/function.ts';
 import type { Grouping } from './grouping.ts';
 import type { Page } from './page.ts';
 import { KeptRow, type Reading } from './reading.ts';
-import type { Selection } from './selection.ts';
+import type { Aggregate, Selection } from './selection.ts';
 
 export class Groups implements RowSink {
   /** What is selected outside an aggregate comes from a group's first row. */
@@ -29,10 +30,9 @@ export class Groups implements RowSink {
   ) {}
 
   accept(row: LiveRow): Verdict {
-    const { grouping, reading, lastKey } = this;
-    reading.row = row;
-    const bucket = grouping?.bucket && !row.staticOnly ? grouping.bucket(reading) : null;
-    if (this.folds && grouping && !(row.key.startsWith(this.prefix) && this.isInBucket(bucket))) {
+    const { reading } = this;
+    const bucket = this.bucketOf(row);
+    if (this.folds && !this.isInGroup(row, bucket)) {
       const verdict = this.close(this.folds);
       if (verdict === 'stop') return verdict;
       if (verdict === 'skip-partition' && row.key.startsWith(partitionOf(this.prefix))) return verdict;
@@ -42,9 +42,24 @@ export class Groups implements RowSink {
     const folds = this.folds ?? this.open(row, bucket);
     const { aggregates } = this.selection;
     for (let i = 0; i < folds.length; i++) folds[i].add(aggregates[i].argument(reading));
-    if (grouping) {
-      lastKey.truncate();
-      lastKey.slice(row.key);
+    this.reach(row);
+    return 'continue';
+  }
+
+  /** Finds where each group ends by search, and folds the rows before that a column at a time. */
+  acceptRun(run: RowRun): Verdict {
+    for (let next = 0; next < run.count;) {
+      const verdict = this.accept(run.at(next++));
+      if (verdict !== 'continue') return verdict;
+      const start = next;
+      next += countWhile(run.count - start, (ahead) => {
+        const row = run.at(start + ahead);
+        return this.isInGroup(row, this.bucketOf(row));
+      });
+      for (const [i, aggregate] of this.selection.aggregates.entries()) {
+        this.fold(this.folds![i], aggregate, run, start, next);
+      }
+      this.reach(run.at(next - 1));
     }
     return 'continue';
   }
@@ -57,8 +72,29 @@ export class Groups implements RowSink {
     this.page.pagingState = undefined;
   }
 
-  private isInBucket(bucket: Buffer | null): boolean {
-    return bucket && this.bucket ? bucket.equals(this.bucket) : bucket === this.bucket;
+  private fold(fold: Accumulator, { column, argument }: Aggregate, run: RowRun, start: number, end: number): void {
+    const { reading } = this;
+    for (let index = start; index < end; index++) {
+      if (column === undefined) reading.row = run.at(index);
+      fold.add(column === undefined ? argument(reading) : run.lend(index, column));
+    }
+  }
+
+  private bucketOf(row: LiveRow): Buffer | null {
+    this.reading.row = row;
+    return this.grouping?.bucket && !row.staticOnly ? this.grouping.bucket(this.reading) : null;
+  }
+
+  private isInGroup(row: LiveRow, bucket: Buffer | null): boolean {
+    if (!this.grouping) return true;
+    const inBucket = bucket && this.bucket ? bucket.equals(this.bucket) : bucket === this.bucket;
+    return inBucket && row.key.startsWith(this.prefix);
+  }
+
+  private reach(row: LiveRow): void {
+    if (!this.grouping) return;
+    this.lastKey.truncate();
+    this.lastKey.slice(row.key);
   }
 
   private open(row: LiveRow, bucket: Buffer | null): Accumulator[] {
@@ -84,6 +120,6 @@ export class Groups implements RowSink {
   private close(folds: readonly Accumulator[]): Verdict {
     this.folds = undefined;
     this.reading.aggregates = folds.map((fold) => fold.result());
-    return this.page.add(this.first, this.lastKey.peek());
+    return this.page.add(this.first, { key: this.lastKey.peek() });
   }
 }

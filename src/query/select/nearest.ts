@@ -110,7 +110,7 @@ export async function readNearest(
     }
   }
   stats ??= await read(command.lookup);
-  for (const { row, key } of ranking.best) page.add(row, key);
+  for (const { row, key } of ranking.best) page.add(row, { key });
   return stats;
 }
 

@@ -40,11 +40,11 @@ export class Page implements RowSink {
   }
 
   accept(row: LiveRow): Verdict {
-    return this.add(row, row.key);
+    return this.add(row, row);
   }
 
-  /** Adds a row of the result, for which the table has been read up to `key`. */
-  add(row: Row, key: Slice): Verdict {
+  /** Adds a row of the result, for which the table has been read up to a key. A key costs something to get. */
+  add(row: Row, read: { readonly key: Slice }): Verdict {
     const { outputs, reading, limits, out } = this;
     reading.row = row;
     for (let i = 0; i < outputs.length; i++) {
@@ -55,11 +55,12 @@ export class Page implements RowSink {
     }
 
     const rows = this.earlierRows + ++this.rowCount;
-    const endsPartition = limits.partition !== Infinity && this.countInPartition(key) >= limits.partition;
+    const endsPartition = limits.partition !== Infinity && this.countInPartition(read.key) >= limits.partition;
     if (rows >= limits.result) return 'stop';
     if (this.rowCount < limits.page && out.length <= this.fullBytes)
       return endsPartition ? 'skip-partition' : 'continue';
     const { rowsInPartition } = this;
+    const { key } = read;
     this.pagingState = encodePagingState({ rows, rowsInPartition, key: endsPartition ? partitionOf(key) : key });
     return 'stop';
   }

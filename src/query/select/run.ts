@@ -6,11 +6,12 @@ import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Span } from '../../rows/keys.ts';
 import type { ReadStats, RowSink } from '../../rows/read.ts';
 import type { ColumnSpec, QueryOptions, Result, SystemKeyspaces } from '../api.ts';
-import type { Execution } from '../context.ts';
+import type { Execution, PlannedOrigin } from '../context.ts';
+import { readTable, type TableRead } from '../read-table.ts';
 import type { Where } from '../where/where.ts';
 import type { Grouping } from './grouping.ts';
 import { Groups } from './groups.ts';
-import { checkNearest, type NearestOrder, readNearest } from './nearest.ts';
+import { checkNearest, type NearestOrder } from './nearest.ts';
 import { type Order, sortRows } from './ordering.ts';
 import { type Limits, Page } from './page.ts';
 import { decodePagingState, type PagingState, remainingSpans } from './paging-state.ts';
@@ -21,6 +22,7 @@ import type { WriterPool } from './writer-pool.ts';
 
 export interface Query {
   readonly coordinator: Coordinator;
+  readonly origin: PlannedOrigin;
   /** Set where it holds the table. */
   readonly system: SystemKeyspaces | undefined;
   readonly writers: WriterPool;
@@ -70,11 +72,9 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   const rowsWanted = groups ? undefined : Math.min(limits.result, limits.page, limits.partition);
   const lookup = where.lookup(filters);
   const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds, rowsWanted, lookup };
-  const stats = query.nearest
-    ? readNearest(query, execution, command, filters, page)
-    : system
-      ? system.read(command, sink)
-      : query.coordinator.read(command, options.consistency, sink);
+  const stats = system
+    ? system.read(command, sink)
+    : readTable(query, query.origin, execution, command, filters, sink, page);
   if (stats instanceof Promise) return stats.then((late) => finish(query, options, late, groups, page, limit, out));
   return finish(query, options, stats, groups, page, limit, out);
 }
@@ -106,13 +106,14 @@ function pageLimits(query: Query, { pageSize }: QueryOptions, limit: number, per
 function finish(
   query: Query,
   { trace }: QueryOptions,
-  stats: ReadStats,
+  stats: TableRead,
   groups: Groups | undefined,
   page: Page,
   limit: number,
   out: Writer,
 ): Result {
-  const { columns, warnings } = query;
+  const { columns } = query;
+  const warnings = stats.warnings ? [...(query.warnings ?? []), ...stats.warnings] : query.warnings;
   groups?.finish();
   const rowCount = query.sorts ? sortRows(out, columns.length, query.order, limit) : page.rowCount;
   const rows = out.cut();

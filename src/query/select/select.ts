@@ -45,6 +45,7 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
   const outputs = ast.json ? [jsonOutput(selected)] : selected;
   const query: Query = {
     coordinator: context.coordinator,
+    origin: context.origin(table),
     system: context.isSystem(table.keyspace) ? context.system : undefined,
     writers: context.writers,
     columns: outputs.map((output) => specOf(table, output)),

@@ -35,6 +35,8 @@ export interface Output {
 export interface Aggregate {
   readonly function: AggregateFunction;
   readonly argument: (reading: Reading) => Buffer | null;
+  /** Set where the argument is a table's column as it is. */
+  readonly column: Column | undefined;
 }
 
 /** Analyzes selectors, and records what they read. */
@@ -45,6 +47,7 @@ export class Selection implements SelectionHooks, PartScope {
   readonly timedColumns = new Set<Column>();
   readonly aggregates: Aggregate[] = [];
   readonly checks: ((execution: Execution) => void)[] = [];
+  private readonly wholeColumns = new Map<PlannedTerm, Column>();
 
   constructor(
     readonly table: Table,
@@ -76,7 +79,11 @@ export class Selection implements SelectionHooks, PartScope {
       return cellFact(selector.kind, part);
     }
     const part = partOf(selector, this);
-    return typedExpression(part.text, part.type, () => ({ evaluate: part.plan().value }));
+    return typedExpression(part.text, part.type, () => {
+      const term = { evaluate: part.plan().value };
+      if (selector.kind === 'column') this.wholeColumns.set(term, columnOf(this.table, selector.name));
+      return term;
+    });
   }
 
   aggregate(aggregate: AggregateFunction, planArguments: () => PlannedTerm[]): PlannedTerm {
@@ -85,7 +92,11 @@ export class Selection implements SelectionHooks, PartScope {
     if (this.aggregates.length > index) {
       throw new InvalidRequestError('aggregate functions cannot be used as arguments of aggregate functions');
     }
-    this.aggregates.push({ function: aggregate, argument: argument ? valueReader(argument) : () => null });
+    this.aggregates.push({
+      function: aggregate,
+      argument: argument ? valueReader(argument) : () => null,
+      column: argument && this.wholeColumns.get(argument),
+    });
     return { evaluate: (reading: Reading) => reading.aggregates[index] };
   }
 }

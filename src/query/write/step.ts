@@ -101,7 +101,7 @@ export class Step implements Written {
     const { effect, execution } = this;
     const { kind, where } = effect;
     checkTimestamp(timestamp);
-    builder.using(where.table, timestamp, this.ttl);
+    builder.using(where.table, timestamp, this.ttl, this);
     if (kind === 'delete-spans') {
       const spans = where.spans(this.partitions, execution);
       for (const span of spans) builder.deleteSpan(span);

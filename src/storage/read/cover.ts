@@ -14,6 +14,10 @@ export class Cover implements Span {
   private count = 0;
   private floor = NO_FLOOR;
 
+  get isEmpty(): boolean {
+    return this.count === 0;
+  }
+
   clear(): void {
     this.count = 0;
     this.from = this.to = EVERYTHING.to;
@@ -25,7 +29,7 @@ export class Cover implements Span {
   }
 
   floorAt(key: Slice): Floor {
-    if (this.count === 0) return NO_FLOOR;
+    if (this.isEmpty) return NO_FLOOR;
     if (contains(this, key)) return this.floor;
     this.floor = NO_FLOOR;
     this.from = EVERYTHING.from;

@@ -10,7 +10,6 @@ import { MergedEntry } from '../../rows/merged-entry.ts';
 import { ALL_ENTRIES } from '../run/cursor.ts';
 import type { Source } from '../source.ts';
 import { Merge } from './merge.ts';
-import { workOf } from './scanner.ts';
 
 export class MergedScan {
   /** Its user may edit it. It can have no cell left. */
@@ -32,11 +31,21 @@ export class MergedScan {
   }
 
   open(span: Span): void {
+    this.openFragments(span);
+    this.row.reset();
+    this.merge.seek(span.from, span.to, false);
+  }
+
+  /** For `nextFragment` alone, which spares reading any block of entries. */
+  openFragments(span: Span): void {
     this.span = span;
     this.position = span.from;
-    this.row.reset();
     this.merge.open(span, ALL_ENTRIES);
-    this.merge.seek(span.from, span.to, false);
+  }
+
+  /** How many sources held the last entry. */
+  get versions(): number {
+    return this.merge.versions;
   }
 
   /** The key of the next entry's row, unless that entry continues the last row. A walk can resume from there. */
@@ -51,7 +60,7 @@ export class MergedScan {
     const { merge, entry, row } = this;
     const { lead } = merge;
     if (lead === undefined) return 0;
-    const work = workOf(lead);
+    const { work } = merge.leading!;
     const rowKey = this.rowKey.moveTo(lead.view, lead.start, lead.start + lead.rowKeyLength);
     let floor = merge.cover.floorAt(rowKey);
     if (rowKey.length === lead.length) {

@@ -15,9 +15,10 @@ import {
   type Span,
 } from '../../rows/keys.ts';
 import type { Layout } from '../../rows/layout.ts';
-import type { ReadCommand, ReadStats, RowSink } from '../../rows/read.ts';
+import { giveRun, type ReadCommand, type ReadStats, type RowSink, type Verdict } from '../../rows/read.ts';
 import { RowView } from '../../rows/row.ts';
 import type { Source } from '../source.ts';
+import { BlockRun } from './block-run.ts';
 import { Scanner } from './scanner.ts';
 
 /** Finding a span in every source costs about as much as merging this many entries. */
@@ -56,6 +57,7 @@ export class Reader {
   private readonly rows: Scanner;
   private readonly statics: Scanner | undefined;
   private readonly view: RowView;
+  private readonly run: BlockRun;
   private staticsAreCurrent = false;
 
   constructor(
@@ -66,6 +68,7 @@ export class Reader {
     this.rows = new Scanner(sources, layout);
     this.statics = layout.hasStatics ? new Scanner(sources, layout) : undefined;
     this.view = new RowView(layout.table, this.rows.row);
+    this.run = new BlockRun(this.view, this.rows.row);
   }
 
   /** Does one slice of a read, and says whether it is over. */
@@ -101,7 +104,8 @@ export class Reader {
       if (view.startsPartition) read.partition.moveTo(key.view, key.start, key.start + partitionLength(key));
       first = false;
       read.liveRows++;
-      const verdict = read.sink.accept(view);
+      let verdict = read.sink.accept(view);
+      while (verdict === 'continue' && !view.staticOnly && rows.nextRun(this.run)) verdict = this.giveRun(read);
       if (verdict === 'continue') continue;
       if (verdict === 'stop') return false;
       if (verdict === 'skip-partition') this.skipPartition(read, span);
@@ -110,6 +114,15 @@ export class Reader {
     }
     read.rest = rows.rest();
     return true;
+  }
+
+  private giveRun(read: Read): Verdict {
+    const { run } = this;
+    const verdict = giveRun(run, read.sink);
+    read.liveRows += run.end(verdict === 'continue');
+    const { key } = this.rows.row;
+    read.partition.moveTo(key.view, key.start, key.start + partitionLength(key));
+    return verdict;
   }
 
   /** False for a static row whose cells other rows will show. */

@@ -1,20 +1,17 @@
 /** Yields the live rows of a span, masking the dead entries that it meets. Reads and the sweep both scan with it. */
 import { compareSlices, Slice } from '../../base/slice.ts';
 import { FIRST_COLUMN, type Floor, NO_FLOOR, ROW_DELETION } from '../../rows/cell.ts';
-import type { Entry } from '../../rows/entry.ts';
-import { EVERYTHING, greater, Keys, lesser, type Span } from '../../rows/keys.ts';
+import { EVERYTHING, greater, Keys, lesser, partitionOf, type Span } from '../../rows/keys.ts';
 import type { Layout } from '../../rows/layout.ts';
 import { MergedEntry } from '../../rows/merged-entry.ts';
 import { Row } from '../../rows/row.ts';
+import { Block } from '../block/block.ts';
 import type { Source } from '../source.ts';
+import type { BlockRun } from './block-run.ts';
 import { Merge } from './merge.ts';
 
-/** Merging an entry is one unit of work, and so is handling this many bytes of it. */
-const BYTES_PER_WORK = 256;
-
-export function workOf(entry: Entry): number {
-  return 1 + (((entry.entryEnd - entry.start) / BYTES_PER_WORK) | 0);
-}
+/** A row of a run costs about this much of a merged one. */
+const RUN_ROW_WORK = 1 / 4;
 
 export class Scanner {
   readonly row = new Row();
@@ -33,6 +30,8 @@ export class Scanner {
   private nowSeconds = 0;
   /** The merge is still at the last row. It moves on only when asked for another, which a `LIMIT` often spares. */
   private atRow = false;
+  /** How many entries of the last run the merge has yet to pass. */
+  private inRun = 0;
 
   constructor(
     sources: readonly Source[],
@@ -53,6 +52,7 @@ export class Scanner {
     this.reversed = reversed;
     this.nowSeconds = nowSeconds;
     this.atRow = false;
+    this.inRun = 0;
     this.merge.open(span, nowSeconds);
     this.merge.seek(span.from, span.to, reversed);
     if (reversed) this.rowMerge?.open(span, nowSeconds);
@@ -62,10 +62,10 @@ export class Scanner {
   next(): boolean {
     const { merge } = this;
     for (;;) {
-      if (this.atRow) this.leaveRow();
+      this.leaveRows();
       const { lead } = merge;
       if (lead === undefined || this.work <= 0) return false;
-      this.work -= workOf(lead);
+      this.work -= merge.leading!.work;
       this.rowKey.moveTo(lead.view, lead.start, lead.start + lead.rowKeyLength);
       const floor = merge.cover.floorAt(this.rowKey);
       if (merge.isLeadShadowedBy(floor)) {
@@ -77,6 +77,27 @@ export class Scanner {
       }
       this.deadEntries++;
     }
+  }
+
+  /** After a row or a run, points `run` at the rows that follow if they can be read straight from a block. */
+  nextRun(run: BlockRun): boolean {
+    const { merge, layout, reversed } = this;
+    if (layout.hasElements || layout.droppedAt !== undefined || this.work <= 0) return false;
+    this.leaveRows();
+    const cursor = merge.leading;
+    if (cursor === undefined || !(cursor.leaf instanceof Block)) return false;
+    const { leaf, slot } = cursor;
+    let count = merge.countLone(reversed ? slot + 1 : leaf.count - slot, this.span);
+    if (count > 0 && layout.hasStatics) {
+      const rows = this.keys.slice(partitionOf(this.row.key), undefined, undefined);
+      count = cursor.countBefore(reversed ? rows.from : rows.to, count);
+    }
+    const step = reversed ? -1 : 1;
+    this.inRun = step * (leaf.firstDead(slot, slot + step * count, this.nowSeconds) - slot);
+    if (this.inRun === 0) return false;
+    this.work -= Math.ceil(this.inRun * (cursor.work - 1 + RUN_ROW_WORK));
+    run.cover(leaf, slot, step, this.inRun);
+    return true;
   }
 
   /** What remains to be scanned after `next` returned false. */
@@ -106,7 +127,7 @@ export class Scanner {
     const rowFloor = row.floorUnder(ROW_DELETION, rangeFloor);
     merge.advance();
     for (let { lead } = merge; lead?.startsWith(rowKey); lead = merge.lead) {
-      this.work -= workOf(lead);
+      this.work -= merge.leading!.work;
       const floor = row.floorUnder(FIRST_COLUMN + lead.view.getUint16(lead.start + rowKey.length), rowFloor);
       if (merge.isLeadShadowedBy(floor)) {
         merge.maskShadowed(floor, this.keys.under(lead.prefix(rowKey.length + 2)));
@@ -120,7 +141,10 @@ export class Scanner {
     return live || row.elements.size > 0;
   }
 
-  private leaveRow(): void {
+  private leaveRows(): void {
+    if (this.inRun > 0) this.merge.passLone(this.inRun);
+    this.inRun = 0;
+    if (!this.atRow) return;
     this.atRow = false;
     if (!this.layout.hasElements) this.merge.advance();
     else if (this.reversed) this.merge.retreatBefore(this.rowKey);

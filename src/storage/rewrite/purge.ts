@@ -5,7 +5,7 @@
 import type { Int64 } from '../../base/int64.ts';
 import type { Slice } from '../../base/slice.ts';
 import type { Floor } from '../../rows/cell.ts';
-import { containsAny, Keys, partitionOf, type Span } from '../../rows/keys.ts';
+import { containsAny, Keys, type Span } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
 import type { Table } from '../../schema/table.ts';
 import { ALL_ENTRIES, Cursor } from '../run/cursor.ts';
@@ -17,6 +17,16 @@ export interface Discard {
   readonly upToStamp: number;
 }
 
+export interface PurgeMarks {
+  readonly nowSeconds: number;
+  /** Deletions stamped before this are past their grace. */
+  readonly dueBeforeStamp: number;
+  /** Every replica has all that is stamped up to this. */
+  readonly settledStamp: number;
+}
+
+const MINUTE_MICROS = 60e6;
+
 export class Purge {
   private readonly keys: Keys;
 
@@ -24,26 +34,30 @@ export class Purge {
     table: Table,
     /** Asked for at each decision, since flushes and other compactions go on meanwhile. */
     private readonly outsiders: () => readonly Source[],
-    /** Deletions stamped before this are past their grace. */
-    private readonly dueBeforeStamp: number,
-    private readonly nowSeconds: number,
+    private readonly marks: PurgeMarks,
     private readonly discard: Discard | undefined,
   ) {
     this.keys = new Keys(table);
   }
 
-  drops({ from, timestamp, stamp }: Span & Floor): boolean {
-    return stamp <= this.discardedUpTo(from) || this.allows(from, timestamp, stamp);
+  drops(fragment: Span & Floor): boolean {
+    const { from, timestamp, stamp } = fragment;
+    if (stamp <= this.discardedUpTo(from)) return true;
+    return stamp < this.marks.dueBeforeStamp && !this.isHeldOutside(timestamp, from, () => fragment);
   }
 
   /** Drops the values of expired cells, which go on shadowing without them, and then the deletions that may go. */
   apply(entry: MergedEntry): void {
+    const { nowSeconds, dueBeforeStamp, settledStamp } = this.marks;
     if (this.discard) entry.keepStamped(this.discardedUpTo(entry.key), Infinity);
     for (let place = entry.count - 1; place >= 0; place--) {
       const cell = entry.cells[place];
-      if (cell.liveUntil > this.nowSeconds) continue;
+      if (cell.liveUntil > nowSeconds) {
+        if (cell.stamp < settledStamp) cell.stamp = Math.min(endOfMinute(cell.stamp), settledStamp);
+        continue;
+      }
       cell.deleted = true;
-      if (this.allows(entry.key, cell.timestamp, cell.deathStamp)) entry.remove(place);
+      if (cell.deathStamp < dueBeforeStamp && !this.shadowsOutside(entry.key, cell.timestamp)) entry.remove(place);
     }
   }
 
@@ -51,17 +65,26 @@ export class Purge {
     return this.discard && containsAny(this.discard.spans, key) ? this.discard.upToStamp : -Infinity;
   }
 
-  private allows(key: Slice, timestamp: Int64, deathStamp: number): boolean {
-    if (deathStamp >= this.dueBeforeStamp) return false;
-    return !this.outsiders().some(
-      (source) => source.stats.oldestTimestamp <= Number(timestamp) && this.holdsPartition(source, key),
-    );
+  private shadowsOutside(key: Slice, timestamp: Int64): boolean {
+    return this.isHeldOutside(timestamp, key, () => this.keys.under(key));
   }
 
   /** Looks, where the filter says maybe: a false positive would keep a deletion through every later compaction. */
-  private holdsPartition(source: Source, key: Slice): boolean {
-    if (!source.mayHold(key)) return false;
-    const { from, to } = this.keys.under(partitionOf(key));
-    return new Cursor(source.entries).seek(from, to, false, ALL_ENTRIES);
+  private isHeldOutside(timestamp: Int64, key: Slice, spanOf: () => Span): boolean {
+    return this.outsiders().some(
+      (source) => source.stats.oldestTimestamp <= Number(timestamp) && source.mayHold(key) && holds(source, spanOf()),
+    );
   }
+}
+
+function holds(source: Source, { from, to }: Span): boolean {
+  return new Cursor(source.entries).seek(from, to, false, ALL_ENTRIES);
+}
+
+/**
+ * A value's exact stamp takes more room than most values do, and tells nothing once it is settled. It is rounded up,
+ * because a stamp that fell could be passed over by a replica that copies everything above some mark.
+ */
+function endOfMinute(stamp: number): number {
+  return (Math.floor(stamp / MINUTE_MICROS) + 1) * MINUTE_MICROS - 1;
 }

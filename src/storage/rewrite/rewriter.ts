@@ -1,21 +1,21 @@
-/** Replaces some of a table's sources by one SSTable, in an order that a crash at any point leaves whole. */
-import { join } from 'node:path';
+/** Replaces some of a table's sources by new SSTables, in an order that a crash at any point leaves whole. */
 import { nowSeconds } from '../../env/clock.ts';
+import { EVERYTHING } from '../../rows/keys.ts';
 import { makeDurableDirectory } from '../document.ts';
-import { synced, SyncError } from '../failures.ts';
+import { SyncError } from '../failures.ts';
 import type { Manifest } from '../manifest.ts';
 import { Memtable } from '../memtable.ts';
 import { MergedScan } from '../read/merged-scan.ts';
 import type { Source } from '../source.ts';
-import { BloomFilter } from '../sstable/bloom.ts';
-import { dataFileName } from '../sstable/format.ts';
 import { removeSSTable, SSTable, type SSTableContext } from '../sstable/sstable.ts';
-import { SectionWriter, SSTableWriter } from '../sstable/sstable-writer.ts';
 import type { Sweeper } from '../sweeper.ts';
 import type { TableStore } from '../table-store.ts';
 import { carryMasks } from './carry-masks.ts';
+import { bytesOf } from './compaction-plan.ts';
+import { contestedSpans } from './contested.ts';
 import { mergeSources } from './merge-sources.ts';
-import { Cancelled, Pace } from './pace.ts';
+import { Outputs } from './outputs.ts';
+import { Cancelled, Pace, type Pacing, type Progress } from './pace.ts';
 import { type Discard, Purge } from './purge.ts';
 
 /** What the cluster knows of a table's stamps. */
@@ -25,39 +25,48 @@ export interface RewriteMarks {
 }
 
 export class Rewriter {
+  /** How fast all compactions together may go through their input files. */
+  throughputBytesPerSecond = Infinity;
+  private compactions = 0;
+  private readonly pacing: Pacing;
+
   constructor(
     private readonly context: SSTableContext,
     private readonly manifest: Manifest,
     private readonly sweeper: Sweeper,
     private readonly marks: RewriteMarks,
-  ) {}
+  ) {
+    this.pacing = { clock: context.env.clock, sliceWork: context.tuning.sliceWork, spentMs: 0 };
+  }
 
   /** A damaged file may hold anything, so nothing is purged beside it. */
   dueBeforeStamp(store: TableStore): number {
     return store.damage.size > 0 ? 0 : this.marks.purgeableBefore(store);
   }
 
-  /** Throws `Cancelled` if the table is closed meanwhile, or `isCancelled` says so. */
+  /** Returns the new files. Throws `Cancelled` if the table is closed meanwhile, or `isCancelled` says so. */
   async rewrite(
     store: TableStore,
     inputs: readonly Source[],
     isCancelled = (): boolean => false,
     discard?: Discard,
-  ): Promise<void> {
-    const { env, tuning } = this.context;
-    const pace = new Pace(env.clock, tuning.sliceWork, () => store.closed || isCancelled());
-    const generation = this.manifest.takeGeneration();
-    const path = join(store.directory, dataFileName(generation));
-    let outputs: SSTable[] = [];
+    progress: Progress = { entries: 0 },
+  ): Promise<readonly SSTable[]> {
+    const files = inputs.filter((input) => input instanceof SSTable);
+    const entriesPerByte = sumOf(inputs, ({ stats }) => stats.entries + 1) / bytesOf(files);
+    const entriesPerMs = (): number => (entriesPerByte * this.throughputBytesPerSecond) / 1000 / this.compactions;
+    const pace = new Pace(this.pacing, () => store.closed || isCancelled(), progress, entriesPerMs);
+    const partitions = sumOf(inputs, (input) => input.partitions);
+    const written = new Outputs(this.context, this.manifest, store, partitions);
+    const outputs: SSTable[] = [];
     for (const input of inputs) input.rewriting = true;
+    this.compactions += Math.sign(files.length);
     try {
-      if (await this.write(store, inputs, path, pace, discard))
-        outputs = [await SSTable.open(this.context, generation, path)];
-      for (const output of outputs) {
-        pace.check();
-        store.announce(output);
-        await carryMasks(inputs, output, pace);
-      }
+      await this.write(store, inputs, written, pace, discard).finally(() => written.close());
+      for (const { generation, path } of written.all) outputs.push(await SSTable.open(this.context, generation, path));
+      pace.check();
+      for (const output of outputs) store.announce(output);
+      for (const output of outputs) await carryMasks(inputs, output, pace);
       // Once a memtable's log is gone, only the stored masks remember what its deletions killed.
       await this.sweeper.drain();
       pace.check();
@@ -66,52 +75,40 @@ export class Rewriter {
     } catch (error) {
       store.replace(outputs, []);
       for (const output of outputs) output.close();
-      // After a failed sync the manifest may name the new file.
-      if (!(error instanceof SyncError)) await removeSSTable(this.context.env.files, path);
+      // After a failed sync the manifest may name the new files.
+      if (!(error instanceof SyncError))
+        for (const { path } of written.all) await removeSSTable(this.context.env.files, path);
       throw error;
     } finally {
+      this.compactions -= Math.sign(files.length);
       for (const input of inputs) {
         input.rewriting = false;
         input.maskedMeanwhile = undefined;
       }
     }
     await this.install(store, inputs, outputs);
-    if (outputs.length === 0) await removeSSTable(this.context.env.files, path);
+    return outputs;
   }
 
-  /** False if nothing was left to write. */
   private async write(
     store: TableStore,
     inputs: readonly Source[],
-    path: string,
+    outputs: Outputs,
     pace: Pace,
     discard?: Discard,
-  ): Promise<boolean> {
-    const { env, codec, tuning } = this.context;
-    const { options } = store.table;
+  ): Promise<void> {
+    const { env } = this.context;
     const dueBeforeStamp = this.dueBeforeStamp(store);
+    const marks = { dueBeforeStamp, nowSeconds: nowSeconds(env.clock), settledStamp: this.marks.settledStamp(store) };
     const outsiders = (): Source[] => store.sources.filter((source) => !inputs.includes(source));
-    const purge = new Purge(store.table, outsiders, dueBeforeStamp, nowSeconds(env.clock), discard);
-    const partitions = inputs.reduce((sum, input) => sum + input.partitions, 0);
-
+    const purge = new Purge(store.table, outsiders, marks, discard);
+    const [first] = inputs;
+    const isSpent = inputs.length === 1 && first instanceof SSTable && first.isSpent(marks.nowSeconds, dueBeforeStamp);
+    const spans = isSpent ? await contestedSpans(first, store, pace) : [EVERYTHING];
     await makeDurableDirectory(env.files, store.directory);
-    const file = env.files.create(path);
-    try {
-      const sections = new SectionWriter(file, codec, options.compression.enabled !== 'false');
-      const writer = new SSTableWriter(
-        sections,
-        BloomFilter.sizedFor(partitions, options.bloom_filter_fp_chance),
-        tuning,
-      );
-      await mergeSources(new MergedScan(inputs, store.layout), purge, writer, pace);
-      if (writer.isEmpty) return false;
-      await writer.finish(env.random.bytes(8).toString('hex'), dueBeforeStamp, env.clock);
-      await synced(file.sync(), path);
-    } finally {
-      file.close();
-    }
-    await synced(env.files.syncDirectory(store.directory), store.directory);
-    return true;
+    await mergeSources(new MergedScan(inputs, store.layout), spans, purge, outputs, pace);
+    const rewrites = Math.max(...inputs.map((input) => (input instanceof SSTable ? input.summary.rewrites + 1 : 0)));
+    await outputs.finish({ dueBeforeStamp, rewrites });
   }
 
   private record(store: TableStore, inputs: readonly Source[], outputs: readonly SSTable[]): Promise<void> {
@@ -136,4 +133,8 @@ export class Rewriter {
     for (const sstable of retired) sstable.close();
     for (const { path } of retired) await removeSSTable(this.context.env.files, path);
   }
+}
+
+function sumOf(sources: readonly Source[], count: (source: Source) => number): number {
+  return sources.reduce((sum, source) => sum + count(source), 0);
 }

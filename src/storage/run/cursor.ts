@@ -2,10 +2,12 @@
  * Walks a run in either direction and stops only at candidates: entries that may be live at a given second. The
  * others are skipped a subtree at a time, so the next candidate is a logarithmic number of steps away.
  */
+import { countWhile } from '../../base/gallop.ts';
 import { type Int64, isAtMost } from '../../base/int64.ts';
 import type { Slice } from '../../base/slice.ts';
 import { Entry } from '../../rows/entry.ts';
 import { EVERYTHING } from '../../rows/keys.ts';
+import type { MergedEntry } from '../../rows/merged-entry.ts';
 import { type Node, prefixOf, type Run } from './node.ts';
 
 /** A time at which even masked entries are candidates. */
@@ -13,8 +15,11 @@ export const ALL_ENTRIES = -1;
 /** A time at which expired entries are candidates, and masked ones are not. */
 export const UNMASKED = 0;
 
+/** Merging an entry is one unit of work, and so is handling this many bytes of it. */
+const BYTES_PER_WORK = 256;
+
 export class Cursor {
-  /** Meaningful while `valid`. */
+  /** Meaningful while `valid`. Only its key is certain to be there: `absorbInto` gives the rest. */
   readonly entry = new Entry();
   valid = false;
   /** Whether the last move passed over any entry. */
@@ -37,8 +42,31 @@ export class Cursor {
     this.nodes = [run.root];
   }
 
+  get leaf(): Node {
+    return this.nodes[this.level];
+  }
+
+  get slot(): number {
+    return this.slots[this.level];
+  }
+
   get liveUntil(): number {
-    return this.nodes[this.level].liveUntil(this.slots[this.level]);
+    return this.leaf.liveUntil(this.slot);
+  }
+
+  get work(): number {
+    return 1 + ((this.leaf.bytesOf(this.entry) / BYTES_PER_WORK) | 0);
+  }
+
+  absorbInto(merged: MergedEntry, origin: number): void {
+    this.leaf.absorb(this.slot, this.entry, merged, origin);
+  }
+
+  /** How many of the next `most` entries of the leaf, this one included, come strictly before `bound` on the way. */
+  countBefore(bound: Slice, most: number): number {
+    const { leaf, slot, step } = this;
+    const prefix = prefixOf(bound);
+    return countWhile(most, (ahead) => step * leaf.compare(slot + step * ahead, bound, prefix) < 0);
   }
 
   /** Forgets the position, which a write to the run makes meaningless. */
@@ -63,9 +91,10 @@ export class Cursor {
     return this.settle(target, prefix);
   }
 
-  next(): boolean {
+  /** Goes to the next candidate after `count` entries of this leaf. */
+  next(count = 1): boolean {
     this.skipped = false;
-    this.slots[this.level] += this.step;
+    this.slots[this.level] += count * this.step;
     return this.settle(undefined, 0);
   }
 

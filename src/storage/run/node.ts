@@ -4,11 +4,13 @@
  * newest timestamp. The first lets a scan skip dead entries by whole subtrees; the second lets a range deletion
  * kill them likewise.
  *
- * A slot is 20 bytes, little-endian: newest (8), the key's first four bytes (4), entry address (4), liveUntil (4).
+ * An SSTable's leaves are column blocks, which answer the same questions in their own way. Elsewhere,
+ * a slot is 20 bytes, little-endian: newest (8), the key's first four bytes (4), entry address (4), liveUntil (4).
  */
 import { compareBytes, type Slice } from '../../base/slice.ts';
 import { FOREVER, NO_TIMESTAMP } from '../../rows/cell.ts';
 import { type Entry, ENTRY_HEADER_BYTES } from '../../rows/entry.ts';
+import type { MergedEntry } from '../../rows/merged-entry.ts';
 
 export const SLOT_BYTES = 20;
 const PREFIX = 8;
@@ -75,6 +77,21 @@ export class Node {
   loadEntry(slot: number, entry: Entry): Entry {
     const address = this.address(slot);
     return entry.load(this.chunks[address >>> OFFSET_BITS], address & OFFSET_MASK);
+  }
+
+  /** About how large the entry is that `loadEntry` gave. */
+  bytesOf(entry: Entry): number {
+    return entry.entryEnd - entry.start;
+  }
+
+  /** Merges the cells of a slot, whose entry `loadEntry` gave, into `into`. */
+  absorb(slot: number, entry: Entry, into: MergedEntry, origin: number): void {
+    into.absorb(entry, origin, this.liveUntil(slot) === 0);
+  }
+
+  /** What a leaf takes in the block cache. */
+  get memoryBytes(): number {
+    return this.slots.buffer.byteLength;
   }
 
   /** Orders a slot's key against `key`, whose `prefixOf` is given. */

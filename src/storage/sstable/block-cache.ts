@@ -29,7 +29,7 @@ export class BlockCache {
   }
 
   add(parent: Node, slot: number, block: Node): void {
-    const added = { parent, slot, sizeBytes: block.slots.buffer.byteLength + OVERHEAD_BYTES };
+    const added = { parent, slot, sizeBytes: block.memoryBytes + OVERHEAD_BYTES };
     parent.children![slot] = block;
     this.sizeBytes += added.sizeBytes;
     const { ring } = this;

@@ -3,7 +3,8 @@
  *
  *     footer  the summary's length (4), format version (2), the same again (2), "CNTS"
  *
- * No checksum covers the version, so the copy tells damage from a newer format.
+ * A section is a block of entries (../block/block.ts), a page of fragments or of the index (page.ts), or part of the
+ * Bloom filter. No checksum covers the version, so the copy tells damage from a newer format.
  */
 import type { SourceStats } from '../source.ts';
 import type { Extent } from './section.ts';
@@ -12,6 +13,13 @@ export const MAGIC = 'CNTS';
 export const VERSION = 1;
 export const FOOTER_BYTES = 12;
 
+/** What was written in one stretch of time, and will die at about the same time. */
+export interface Window {
+  readonly endSeconds: number;
+  /** Tells apart the windows that end together. */
+  readonly kind: number;
+}
+
 /** Stored as JSON. */
 export interface Summary {
   /** Random, in hex. It ties a mask to this file. */
@@ -19,7 +27,13 @@ export interface Summary {
   readonly writtenAtMs: number;
   /** Deletions stamped before this were due for purging when the file was written. */
   readonly dueBeforeStamp: number;
+  /** The time window that all of it belongs to, if any. */
+  readonly window?: Window;
+  /** How often its oldest data has been compacted. */
+  readonly rewrites: number;
   readonly partitions: number;
+  /** In hex: the bounds of what follows the partition in its entries' keys, unless they are too long. */
+  readonly clusterings?: readonly [from: string, to: string];
   readonly stats: SourceStats;
   /** The index pages of each run. */
   readonly entries: readonly Extent[];

@@ -1,6 +1,6 @@
 /**
- * A node of a run as bytes: its entries, its slots, and their count (4). Once read, a page is used as it lies. A data
- * block is a page of entries; an index page's entries are its children's last keys, each followed by a `BlockPointer`.
+ * A node of a run as bytes: its entries, its slots, and their count (4). Once read, a page is used as it lies. A leaf
+ * page holds fragments; an index page's entries are its children's last keys, each followed by a `BlockPointer`.
  */
 import { type Slice, viewOf } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
@@ -43,9 +43,13 @@ export class PageBuilder {
   }
 
   addChild(child: Node, pointer?: BlockPointer): void {
+    this.addKey(child.loadEntry(child.count - 1, this.entry), child.maxLiveUntil(), child.maxNewest(), pointer);
+  }
+
+  addKey(key: Slice, liveUntil: number, newest: number, pointer?: BlockPointer): void {
     const { out } = this;
     const entry = beginEntry(out);
-    out.slice(child.loadEntry(child.count - 1, this.entry));
+    out.slice(key);
     endKey(out, entry);
     if (pointer) {
       out.f64(pointer.extent[0]);
@@ -53,7 +57,7 @@ export class PageBuilder {
       out.i32(pointer.entries);
     }
     endEntry(out, entry);
-    this.add(child.maxLiveUntil(), child.maxNewest());
+    this.add(liveUntil, newest);
   }
 
   /** The page, which the next one overwrites. */

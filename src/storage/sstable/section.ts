@@ -2,6 +2,7 @@
 import { crc32 } from 'node:zlib';
 import { loadLz4, type Lz4 } from '../../base/lz4.ts';
 import type { Writer } from '../../base/writer.ts';
+import { BlockScratch } from '../block/block.ts';
 import { damaged } from '../failures.ts';
 
 /** A section's position and length in its file. */
@@ -15,6 +16,7 @@ const HEADER_BYTES = 5;
 const WORTHWHILE_RATIO = 7 / 8;
 
 export class SectionCodec {
+  readonly scratch = new BlockScratch();
   private lz4: Lz4 | undefined = undefined;
 
   write(bytes: Buffer, compress: boolean, out: Writer): void {

@@ -1,20 +1,22 @@
 /** Writes an SSTable from entries and fragments, each given in key order. */
-import { Slice } from '../../base/slice.ts';
+import { compareSlices, Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { type Clock, nextTurn } from '../../env/clock.ts';
 import type { File } from '../../env/file-system.ts';
-import { type Floor, FOREVER } from '../../rows/cell.ts';
+import { type Floor, FOREVER, NO_TIMESTAMP } from '../../rows/cell.ts';
 import { writeFragment } from '../../rows/fragment.ts';
-import { partitionOf, type Span } from '../../rows/keys.ts';
+import { partitionLength, PAST, type Span } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
+import { BlockBuilder } from '../block/block-builder.ts';
 import { SourceStats } from '../source.ts';
 import type { Tuning } from '../tuning.ts';
 import type { BloomFilter } from './bloom.ts';
 import { MAGIC, type Summary, VERSION } from './format.ts';
-import { nodeOf, PageBuilder } from './page.ts';
+import { PageBuilder } from './page.ts';
 import type { Extent, SectionCodec } from './section.ts';
 
-const WRITE_BYTES = 256 * 1024;
+const WRITE_BYTES = 128 * 1024;
+const MAX_BOUND_BYTES = 256;
 const BLOOM_PART_BYTES = 1024 * 1024;
 
 /** Appends sections to a file, several to a write. */
@@ -52,33 +54,42 @@ export class SectionWriter {
   }
 }
 
+/** Writes the leaves of a run, and the index over them. */
 class RunWriter {
-  readonly block = new PageBuilder();
   private readonly index = new PageBuilder();
   private readonly indexPages: Extent[] = [];
+  /** Of the unfinished leaf. */
+  private readonly lastKey = new Slice();
+  private liveUntil = 0;
+  private newest = NO_TIMESTAMP;
 
   constructor(
+    private readonly leaf: { readonly count: number; finish(): Buffer },
     private readonly sections: SectionWriter,
-    private readonly tuning: Tuning,
+    private readonly fanOut: number,
   ) {}
 
-  /** Announces the entry just written to `block.out`. */
-  add(liveUntil: number, newest: number): void {
-    this.block.add(liveUntil, newest);
-    if (this.block.sizeBytes >= this.tuning.blockBytes) this.endBlock();
+  /** Announces the entry just added to the leaf. */
+  add(key: Slice, liveUntil: number, newest: number, endsLeaf: boolean): void {
+    this.lastKey.moveTo(key.view, key.start, key.end);
+    this.liveUntil = Math.max(this.liveUntil, liveUntil);
+    this.newest = Math.max(this.newest, newest);
+    if (endsLeaf) this.endLeaf();
   }
 
   finish(): Extent[] {
-    if (this.block.count > 0) this.endBlock();
+    if (this.leaf.count > 0) this.endLeaf();
     if (this.index.count > 0) this.endIndexPage();
     return this.indexPages;
   }
 
-  private endBlock(): void {
-    const page = this.block.finish();
-    const leaf = nodeOf(page);
-    this.index.addChild(leaf, { extent: this.sections.add(page), entries: leaf.count });
-    if (this.index.isFullInnerNode(this.tuning.fanOut)) this.endIndexPage();
+  private endLeaf(): void {
+    const { leaf, index } = this;
+    const entries = leaf.count;
+    index.addKey(this.lastKey, this.liveUntil, this.newest, { extent: this.sections.add(leaf.finish()), entries });
+    this.liveUntil = 0;
+    this.newest = NO_TIMESTAMP;
+    if (index.isFullInnerNode(this.fanOut)) this.endIndexPage();
   }
 
   private endIndexPage(): void {
@@ -86,41 +97,62 @@ class RunWriter {
   }
 }
 
+/** The least and the greatest of what follows the partition in some rows' keys. */
+class ClusteringRange {
+  private least: Slice | undefined = undefined;
+  private readonly greatest = new Slice();
+  private readonly clustering = new Slice();
+
+  add({ key, rowKeyLength }: MergedEntry): void {
+    const clustering = this.clustering.moveTo(key.view, key.start + partitionLength(key), key.start + rowKeyLength);
+    if (this.least === undefined || compareSlices(clustering, this.least) < 0) this.least = clustering.prefix();
+    if (compareSlices(clustering, this.greatest) > 0) this.greatest.moveTo(key.view, clustering.start, clustering.end);
+  }
+
+  toJson(): Summary['clusterings'] {
+    const { least, greatest } = this;
+    if (!least?.length || Math.max(least.length, greatest.length) > MAX_BOUND_BYTES) return undefined;
+    return [least.toBuffer().toString('hex'), greatest.toBuffer().toString('hex') + PAST.toString(16)];
+  }
+}
+
 export class SSTableWriter {
   readonly stats = new SourceStats();
+  private readonly block: BlockBuilder;
+  private readonly page = new PageBuilder();
   private readonly entries: RunWriter;
   private readonly fragments: RunWriter;
-  private partition = new Slice();
+  private readonly clusterings = new ClusteringRange();
+  private readonly partition = new Slice();
   private partitions = 0;
 
   constructor(
     private readonly sections: SectionWriter,
     private readonly bloom: BloomFilter,
-    tuning: Tuning,
+    private readonly tuning: Tuning,
   ) {
-    this.entries = new RunWriter(sections, tuning);
-    this.fragments = new RunWriter(sections, tuning);
-  }
-
-  get isEmpty(): boolean {
-    return this.partitions === 0;
+    this.block = new BlockBuilder(tuning.blockBytes);
+    this.entries = new RunWriter(this.block, sections, tuning.fanOut);
+    this.fragments = new RunWriter(this.page, sections, tuning.fanOut);
   }
 
   addEntry(entry: MergedEntry): void {
     const liveUntil = entry.liveUntil();
-    this.addPartition(entry.key);
-    entry.encode(this.entries.block.out);
-    this.entries.add(liveUntil, this.stats.addEntry(entry, liveUntil));
+    this.clusterings.add(entry);
+    this.block.add(entry, liveUntil, this.addPartition(entry.key));
+    this.entries.add(entry.key, liveUntil, this.stats.addEntry(entry, liveUntil), this.block.isFull);
   }
 
   addFragment(span: Span, floor: Floor): void {
+    const { page } = this;
     this.addPartition(span.from);
     this.stats.addFragment(floor);
-    writeFragment(this.fragments.block.out, span, floor);
-    this.fragments.add(FOREVER, 0);
+    writeFragment(page.out, span, floor);
+    page.add(FOREVER, 0);
+    this.fragments.add(span.to, FOREVER, 0, page.sizeBytes >= this.tuning.blockBytes);
   }
 
-  async finish(id: string, dueBeforeStamp: number, clock: Clock): Promise<void> {
+  async finish(origin: Pick<Summary, 'id' | 'dueBeforeStamp' | 'window' | 'rewrites'>, clock: Clock): Promise<void> {
     const { bloom, sections, partitions, stats } = this;
     const parts = [];
     for (let at = 0; at < bloom.bytes.length; at += BLOOM_PART_BYTES) {
@@ -128,10 +160,10 @@ export class SSTableWriter {
       parts.push(sections.add(bloom.bytes.subarray(at, at + BLOOM_PART_BYTES)));
     }
     sections.finish({
-      id,
+      ...origin,
       writtenAtMs: clock.nowMs(),
-      dueBeforeStamp,
       partitions,
+      clusterings: this.clusterings.toJson(),
       stats,
       entries: this.entries.finish(),
       fragments: this.fragments.finish(),
@@ -139,10 +171,12 @@ export class SSTableWriter {
     });
   }
 
-  private addPartition(key: Slice): void {
-    if (this.partitions > 0 && key.startsWith(this.partition)) return;
-    this.partition = partitionOf(key);
+  /** Says whether the key starts one. */
+  private addPartition(key: Slice): boolean {
+    if (this.partitions > 0 && key.startsWith(this.partition)) return false;
+    this.partition.moveTo(key.view, key.start, key.start + partitionLength(key));
     this.partitions++;
     this.bloom.add(key);
+    return true;
   }
 }

@@ -1,16 +1,18 @@
 /** An open SSTable: an immutable file, and beside it a mask that only gains and can always be rebuilt. */
 import { StorageError } from '../../base/errors.ts';
-import type { Slice } from '../../base/slice.ts';
+import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { nextTurn } from '../../env/clock.ts';
 import type { Env } from '../../env/env.ts';
 import type { File, FileSystem } from '../../env/file-system.ts';
+import { Block } from '../block/block.ts';
 import { checkFormat, damaged, DamageError } from '../failures.ts';
 import { Source, SourceStats } from '../source.ts';
 import type { Tuning } from '../tuning.ts';
 import type { BlockCache } from './block-cache.ts';
 import { BloomFilter } from './bloom.ts';
 import { FOOTER_BYTES, MAGIC, maskPathOf, type Summary, VERSION } from './format.ts';
+import { nodeOf } from './page.ts';
 import type { Extent, SectionCodec } from './section.ts';
 import { StoredRun } from './stored-run.ts';
 
@@ -55,11 +57,23 @@ export class SSTable extends Source {
         throw error;
       }
     };
-    this.entries = new StoredRun(entryPages, readBlock, cache, tuning.fanOut);
-    this.fragments = new StoredRun(fragmentPages, readBlock, cache, tuning.fanOut);
+    this.entries = new StoredRun(
+      entryPages,
+      (at, run) => new Block(readBlock(at), run, codec.scratch),
+      cache,
+      tuning.fanOut,
+    );
+    this.fragments = new StoredRun(
+      fragmentPages,
+      (at, run) => nodeOf(readBlock(at), undefined, run),
+      cache,
+      tuning.fanOut,
+    );
     this.bloom = new BloomFilter(Buffer.concat(bloomParts), summary.bloom.probes);
     this.stats = Object.assign(new SourceStats(), summary.stats);
     this.partitions = summary.partitions;
+    const bounds = summary.clusterings?.map((hex) => Slice.of(Buffer.from(hex, 'hex')));
+    this.clusterings = bounds && { from: bounds[0], to: bounds[1] };
     this.sizeBytes = file.size();
     this.residentBytes = this.entries.residentBytes + this.fragments.residentBytes + this.bloom.bytes.length;
     cache.pinnedBytes += this.residentBytes;
@@ -92,6 +106,17 @@ export class SSTable extends Source {
 
   mayHold(key: Slice): boolean {
     return this.bloom.mayHold(key);
+  }
+
+  /** Whether nothing in it is live, and all of it is past its grace. */
+  isSpent(nowSeconds: number, dueBeforeStamp: number): boolean {
+    return this.stats.liveUntil <= nowSeconds && this.deathStamp < dueBeforeStamp;
+  }
+
+  /** When the grace of the last cell to die begins. */
+  get deathStamp(): number {
+    const { lastDeathStamp, newestStamp, liveUntil } = this.stats;
+    return Math.max(lastDeathStamp, newestStamp, liveUntil * 1e6);
   }
 
   /** Call it before anything is read. False if the mask is lost. */

@@ -26,7 +26,7 @@ export class StoredRun implements Run, LeafStore {
 
   constructor(
     pages: readonly Buffer[],
-    private readonly readBlock: (extent: Extent) => Buffer,
+    private readonly readLeaf: (extent: Extent, store: LeafStore) => Node,
     private readonly cache: BlockCache,
     private readonly fanOut: number,
   ) {
@@ -48,7 +48,7 @@ export class StoredRun implements Run, LeafStore {
   }
 
   load(parent: Node, slot: number, cached: boolean): Node {
-    const leaf = nodeOf(this.readBlock(pointerAfter(parent.loadEntry(slot, this.entry)).extent), undefined, this);
+    const leaf = this.readLeaf(pointerAfter(parent.loadEntry(slot, this.entry)).extent, this);
     leaf.block = parent.block + slot;
     const allMasked = parent.liveUntil(slot) === 0;
     if (allMasked || this.maskedInBlock[leaf.block] > 0) {

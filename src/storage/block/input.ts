@@ -1,0 +1,51 @@
+/** Variable-length integers, and the state of a block while its parts are being found. */
+import type { Writer } from '../../base/writer.ts';
+import type { Stream } from './stream.ts';
+
+/** Seven bits to a byte, the lowest first. */
+export function writeCount(out: Writer, count: number): void {
+  for (; count >= 0x80; count = Math.floor(count / 0x80)) out.u8((count % 0x80) | 0x80);
+  out.u8(count);
+}
+
+/** The sign becomes the lowest bit. Exact below 2^52. */
+export function writeSigned(out: Writer, value: number): void {
+  writeCount(out, value < 0 ? -2 * value - 1 : 2 * value);
+}
+
+export class BlockInput {
+  at = 0;
+  /** The streams that a later one may mirror. */
+  readonly originals: Stream[] = [];
+  /** How many words the streams take once they are all decoded. */
+  wordCount = 0;
+  private decoded: Int32Array | undefined = undefined;
+
+  constructor(readonly view: DataView) {}
+
+  /** One array for all streams, made when the first is decoded. */
+  get words(): Int32Array {
+    return (this.decoded ??= new Int32Array(Buffer.allocUnsafeSlow(4 * this.wordCount).buffer));
+  }
+
+  byte(): number {
+    return this.view.getUint8(this.at++);
+  }
+
+  count(): number {
+    let byte = this.byte();
+    let count = byte & 0x7f;
+    for (let scale = 0x80; byte >= 0x80; scale *= 0x80) count += ((byte = this.byte()) & 0x7f) * scale;
+    return count;
+  }
+
+  signed(): number {
+    const folded = this.count();
+    return folded % 2 === 0 ? folded / 2 : -(folded + 1) / 2;
+  }
+
+  /** Passes over `length` bytes, and returns where they begin. */
+  skip(length: number): number {
+    return (this.at += length) - length;
+  }
+}

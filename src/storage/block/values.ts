@@ -1,0 +1,176 @@
+/**
+ * Reads a known number of byte strings. No encoding knows a CQL type: each gives back exactly the bytes that it was
+ * given, and the writer takes whichever fits. The first byte says which:
+ *
+ *     plain       a stream of where each ends, their length, the bytes
+ *     fixed       the width, the bytes
+ *     words       the width, and a stream for each four bytes of it, counted from the end
+ *     decimal     floats that are whole numbers once scaled: the width, the power of ten, a base, a stream of offsets
+ *                 from it, and a column of the exceptions, such as NaN and -0, by a stream that marks them
+ *     dictionary  how many distinct values, those values, and a stream of their numbers
+ */
+import { copyBytes, type Slice } from '../../base/slice.ts';
+import type { Writer } from '../../base/writer.ts';
+import type { BlockInput } from './input.ts';
+import { Stream } from './stream.ts';
+
+export const Encoding = { PLAIN: 0, FIXED: 1, WORDS: 2, DECIMAL: 3, DICTIONARY: 4 } as const;
+
+export const POWERS_OF_TEN = Array.from({ length: 16 }, (_, exponent) => Number(`1e${exponent}`));
+
+export abstract class Values {
+  abstract sizeOf(index: number): number;
+
+  abstract copy(index: number, to: DataView, at: number): void;
+
+  /** Points `slice` at a value, which is put in `scratch` if it does not lie in the block as it is. */
+  locate<S extends Slice>(index: number, slice: S, scratch: Writer): S {
+    scratch.take(this.sizeOf(index), slice);
+    this.copy(index, slice.view, slice.start);
+    return slice;
+  }
+}
+
+export function readValues(input: BlockInput, count: number): Values {
+  const encoding = input.byte();
+  if (encoding === Encoding.WORDS) return new Words(input, count);
+  if (encoding === Encoding.DECIMAL) return new Decimals(input, count);
+  if (encoding === Encoding.DICTIONARY) return new Dictionary(input, count);
+  return new Plain(input, count, encoding === Encoding.FIXED);
+}
+
+/** Values for some of a block's rows: those whose mark is at least `least`. How many there are comes first. */
+export class Column {
+  readonly values: Values;
+  /** Whether every row has a value, whose index is then the row's. */
+  readonly isFull: boolean;
+  private indexes: number[] | undefined = undefined;
+
+  constructor(
+    input: BlockInput,
+    private readonly rows: number,
+    readonly marks: Stream,
+    private readonly least: number,
+  ) {
+    const count = input.count();
+    this.values = readValues(input, count);
+    this.isFull = count === rows;
+  }
+
+  has(row: number): boolean {
+    return this.isFull || this.marks.at(row) >= this.least;
+  }
+
+  indexOf(row: number): number {
+    return this.isFull ? row : (this.indexes ??= this.countUp())[row];
+  }
+
+  private countUp(): number[] {
+    const indexes = [];
+    for (let row = 0, index = 0; row < this.rows; row++) indexes.push(this.has(row) ? index++ : index);
+    return indexes;
+  }
+}
+
+class Plain extends Values {
+  private readonly view: DataView;
+  private readonly ends: Stream | undefined;
+  private readonly width: number;
+  private readonly start: number;
+
+  constructor(input: BlockInput, count: number, fixed: boolean) {
+    super();
+    this.view = input.view;
+    this.ends = fixed ? undefined : new Stream(input, count);
+    this.width = fixed ? input.count() : 0;
+    this.start = input.skip(fixed ? count * this.width : input.count());
+  }
+
+  sizeOf(index: number): number {
+    return this.startOf(index + 1) - this.startOf(index);
+  }
+
+  copy(index: number, to: DataView, at: number): void {
+    copyBytes(this.view, this.startOf(index), this.startOf(index + 1), to, at);
+  }
+
+  override locate<S extends Slice>(index: number, slice: S): S {
+    return slice.moveTo(this.view, this.startOf(index), this.startOf(index + 1));
+  }
+
+  private startOf(index: number): number {
+    return this.start + (this.ends === undefined || index === 0 ? index * this.width : this.ends.at(index - 1));
+  }
+}
+
+class Words extends Values {
+  private readonly width: number;
+  private readonly streams: Stream[] = [];
+
+  constructor(input: BlockInput, count: number) {
+    super();
+    this.width = input.count();
+    for (let end = this.width; end > 0; end -= 4) this.streams.push(new Stream(input, count));
+  }
+
+  sizeOf(): number {
+    return this.width;
+  }
+
+  copy(index: number, to: DataView, at: number): void {
+    const { streams } = this;
+    let end = at + this.width;
+    let next = 0;
+    for (; end - 4 >= at; end -= 4) to.setInt32(end - 4, streams[next++].at(index));
+    if (end > at) for (let word = streams[next].at(index); end > at; word >>= 8) to.setUint8(--end, word);
+  }
+}
+
+class Decimals extends Values {
+  private readonly width: number;
+  private readonly scale: number;
+  private readonly base: number;
+  private readonly offsets: Stream;
+  private readonly exceptions: Column | undefined;
+
+  constructor(input: BlockInput, count: number) {
+    super();
+    this.width = input.byte();
+    this.scale = POWERS_OF_TEN[input.byte()];
+    this.base = input.signed();
+    this.offsets = new Stream(input, count);
+    const marks = new Stream(input, count);
+    this.exceptions = marks.isConstant ? undefined : new Column(input, count, marks, 1);
+  }
+
+  sizeOf(): number {
+    return this.width;
+  }
+
+  copy(index: number, to: DataView, at: number): void {
+    const { exceptions } = this;
+    if (exceptions?.has(index)) return exceptions.values.copy(exceptions.indexOf(index), to, at);
+    const value = (this.base + this.offsets.at(index)) / this.scale;
+    if (this.width === 8) to.setFloat64(at, value);
+    else to.setFloat32(at, value);
+  }
+}
+
+class Dictionary extends Values {
+  private readonly distinct: Values;
+  private readonly numbers: Stream;
+
+  constructor(input: BlockInput, count: number) {
+    super();
+    this.distinct = readValues(input, input.count());
+    this.numbers = new Stream(input, count);
+  }
+
+  sizeOf(index: number): number {
+    return this.distinct.sizeOf(this.numbers.at(index));
+  }
+
+  copy(index: number, to: DataView, at: number): void {
+    this.distinct.copy(this.numbers.at(index), to, at);
+  }
+}

@@ -1,0 +1,104 @@
+/** The files that one rewrite writes: one, or with time windows one for each window that it meets. */
+import { join } from 'node:path';
+import type { File } from '../../env/file-system.ts';
+import type { Floor } from '../../rows/cell.ts';
+import type { Span } from '../../rows/keys.ts';
+import { MergedEntry } from '../../rows/merged-entry.ts';
+import { synced } from '../failures.ts';
+import type { Manifest } from '../manifest.ts';
+import { BloomFilter } from '../sstable/bloom.ts';
+import { dataFileName, type Summary } from '../sstable/format.ts';
+import type { SSTableContext } from '../sstable/sstable.ts';
+import { SectionWriter, SSTableWriter } from '../sstable/sstable-writer.ts';
+import type { TableStore } from '../table-store.ts';
+import { Windows } from './windows.ts';
+
+/** Further windows share a file, which its next compaction splits. */
+const MAX_WINDOWS = 32;
+const NO_WINDOW = -1;
+
+export interface Output {
+  readonly generation: number;
+  readonly path: string;
+  readonly file: File;
+  readonly writer: SSTableWriter;
+}
+
+export class Outputs {
+  private readonly byWindow = new Map<number, Output>();
+  private readonly windows: Windows | undefined;
+  /** The window of each cell of the entry at hand, and the cells of one of them. */
+  private readonly numbers: number[] = [];
+  private readonly part = new MergedEntry();
+
+  constructor(
+    private readonly context: SSTableContext,
+    private readonly manifest: Manifest,
+    private readonly store: TableStore,
+    private readonly partitions: number,
+  ) {
+    this.windows = Windows.of(store);
+  }
+
+  get all(): Output[] {
+    return [...this.byWindow.values()];
+  }
+
+  addEntry(entry: MergedEntry): void {
+    const { windows, numbers, part } = this;
+    if (windows === undefined) return this.writerFor(NO_WINDOW).addEntry(entry);
+    let isSplit = false;
+    for (let place = 0; place < entry.count; place++) {
+      const cell = entry.cells[place];
+      const isLikeLast = place > 0 && cell.sharesVersion(entry.cells[place - 1]);
+      numbers[place] = isLikeLast ? numbers[place - 1] : this.admit(windows.numberOf(cell, entry));
+      isSplit ||= numbers[place] !== numbers[0];
+    }
+    if (!isSplit) return this.writerFor(numbers[0]).addEntry(entry);
+    for (const number of new Set(numbers.slice(0, entry.count))) {
+      part.copy(entry, (place) => numbers[place] === number);
+      this.writerFor(number).addEntry(part);
+    }
+  }
+
+  addFragment(fragment: Span & Floor): void {
+    const number = this.windows ? this.admit(this.windows.numberOfDeletion(fragment)) : NO_WINDOW;
+    this.writerFor(number).addFragment(fragment, fragment);
+  }
+
+  /** Makes the files durable. */
+  async finish(origin: Pick<Summary, 'dueBeforeStamp' | 'rewrites'>): Promise<void> {
+    const { clock, files, random } = this.context.env;
+    for (const [number, { writer, file, path }] of this.byWindow) {
+      const window = number === NO_WINDOW ? undefined : this.windows!.windowOf(number);
+      await writer.finish({ ...origin, window, id: random.bytes(8).toString('hex') }, clock);
+      await synced(file.sync(), path);
+    }
+    if (this.byWindow.size > 0) await synced(files.syncDirectory(this.store.directory), this.store.directory);
+  }
+
+  close(): void {
+    for (const { file } of this.all) file.close();
+  }
+
+  private admit(number: number): number {
+    if (!this.byWindow.has(number) && this.byWindow.size >= MAX_WINDOWS) return NO_WINDOW;
+    this.writerFor(number);
+    return number;
+  }
+
+  private writerFor(number: number): SSTableWriter {
+    const known = this.byWindow.get(number);
+    if (known !== undefined) return known.writer;
+    const { env, codec, tuning } = this.context;
+    const { options } = this.store.table;
+    const generation = this.manifest.takeGeneration();
+    const path = join(this.store.directory, dataFileName(generation));
+    const file = env.files.create(path);
+    const sections = new SectionWriter(file, codec, options.compression.enabled !== 'false');
+    const bloom = BloomFilter.sizedFor(this.partitions, options.bloom_filter_fp_chance);
+    const writer = new SSTableWriter(sections, bloom, tuning);
+    this.byWindow.set(number, { generation, path, file, writer });
+    return writer;
+  }
+}
