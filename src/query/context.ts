@@ -11,6 +11,7 @@ import { quoteIdentifier } from '../types/identifier.ts';
 import type { BoundValue, ColumnSpec, QueryOptions, Result, SystemKeyspaces } from './api.ts';
 import type { Observer, Origin, WriteKind, Written } from './observer.ts';
 import type { WriterPool } from './select/writer-pool.ts';
+import type { CassandraLimits } from './strict/limits.ts';
 
 /** The parts of a node that statements work on. */
 export interface Services {
@@ -19,6 +20,7 @@ export interface Services {
   readonly env: Env;
   readonly writers: WriterPool;
   readonly observers: readonly Observer[];
+  readonly limits: CassandraLimits;
 }
 
 export interface Execution {
@@ -42,6 +44,7 @@ export class PlanContext implements Services {
   readonly env: Env;
   readonly writers: WriterPool;
   readonly observers: readonly Observer[];
+  readonly limits: CassandraLimits;
   /** By marker. */
   readonly variables: ColumnSpec[] = [];
   /** The tables that were looked up. The plan holds only while they and their keyspaces' types stay the same. */
@@ -61,6 +64,7 @@ export class PlanContext implements Services {
     this.env = services.env;
     this.writers = services.writers;
     this.observers = services.observers;
+    this.limits = services.limits;
   }
 
   /** Call it once for the statement, or for each of a batch's in turn. */

@@ -7,6 +7,7 @@ import type { BatchItem, Engine, Statement } from './api.ts';
 import type { Services } from './context.ts';
 import { WriterPool } from './select/writer-pool.ts';
 import { PlannedStatement } from './statement.ts';
+import { DEFAULT_LIMITS } from './strict/limits.ts';
 import { checkBatch, runBatch } from './write/batch.ts';
 import { ModificationPlan } from './write/modification.ts';
 import { bindSteps } from './write/step.ts';
@@ -19,7 +20,7 @@ const ID_BYTES = 16;
 export type EngineParts = Pick<Services, 'coordinator' | 'system' | 'env'> & Partial<Omit<Services, 'writers'>>;
 
 export function createEngine(node: EngineParts): Engine {
-  const services: Services = { observers: [], ...node, writers: new WriterPool() };
+  const services: Services = { observers: [], limits: DEFAULT_LIMITS, ...node, writers: new WriterPool() };
   const prepared = statementCache(PREPARED_BYTES);
   // Only those with markers: a text with its values spelled out seldom comes twice.
   const unprepared = statementCache(UNPREPARED_BYTES);

@@ -21,6 +21,8 @@ export interface Written {
   readonly partitions: readonly Slice[];
   /** Rows, ranges or partitions. */
   readonly targets: number;
+  /** How many columns it sets or deletes in each row. */
+  readonly assignments: number;
   /** In seconds, or 0. */
   readonly ttl: number;
   /** A column for each cell, element or whole collection that it deleted. */

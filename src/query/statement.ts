@@ -10,6 +10,7 @@ import { type Execution, type Plan, PlanContext, type Services } from './context
 import { planDdl } from './ddl/ddl.ts';
 import { planDescribe } from './describe/describe.ts';
 import { planSelect } from './select/select.ts';
+import { checkViewsEnabled } from './strict/limits.ts';
 import { planBatch } from './write/batch.ts';
 import { ModificationPlan } from './write/modification.ts';
 import { planTruncate } from './write/truncate.ts';
@@ -111,6 +112,7 @@ function planAst(ast: Ast, context: PlanContext): Plan {
     case 'use':
       return { execute: () => use(ast.keyspace, context) };
     default:
+      if (ast.kind === 'create-view') checkViewsEnabled(context.limits);
       return planDdl(ast, context);
   }
 }

@@ -8,13 +8,13 @@ import type { Batch } from '../../cql/ast.ts';
 import type { Mutation } from '../../rows/mutation.ts';
 import type { BatchKind, Result } from '../api.ts';
 import type { Plan, PlanContext } from '../context.ts';
+import { batchSizeMessage, checkBatchSize, tableNames } from '../strict/sizes.ts';
 import { commitIf } from './commit-if.ts';
 import { commit, commitCounters, type Request, VOID } from './commit.ts';
 import { ModificationPlan } from './modification.ts';
 import { bindSteps, type Step } from './step.ts';
 import { UsingPlan } from './using.ts';
 
-const WARN_BYTES = 5 * 1024;
 const WARN_UNLOGGED_PARTITIONS = 10;
 
 export function planBatch(ast: Batch, context: PlanContext): Plan {
@@ -85,22 +85,22 @@ function sharesReplicas(steps: readonly Step[]): boolean {
 }
 
 /** Warns of what would burden a coordinator in a cluster. A batch within one partition never does. */
-function report(kind: BatchKind, steps: readonly Step[], { tables, changes }: Mutation): Result {
-  const large = changes.length > WARN_BYTES;
-  const named = steps.reduce((sum, step) => sum + step.partitions.length, 0);
-  if (!large && (kind === 'logged' || named <= WARN_UNLOGGED_PARTITIONS)) return VOID;
-
-  const partitions = countPartitions(steps);
-  const names = `[${tables.map((table) => `${table.keyspace}.${table.name}`).join(', ')}]`;
+function report(kind: BatchKind, steps: readonly Step[], mutation: Mutation): Result {
+  const { tables, changes } = mutation;
+  const { limits, env } = steps[0].origin.context;
   const warnings: string[] = [];
-  if (large && partitions > 1) {
-    warnings.push(
-      `Batch for ${names} is of size ${changes.length}, exceeding specified threshold of ${WARN_BYTES} by ${changes.length - WARN_BYTES}.`,
-    );
+  if (limits.strict) {
+    const warning = checkBatchSize(mutation, limits, env.log);
+    if (warning) warnings.push(warning);
+  } else if (changes.length > limits.batchSizeWarnThreshold && countPartitions(steps) > 1) {
+    warnings.push(batchSizeMessage(mutation, changes.length, limits.batchSizeWarnThreshold));
   }
-  if (kind === 'unlogged' && partitions > WARN_UNLOGGED_PARTITIONS) {
+  const mayBeWide =
+    kind === 'unlogged' && steps.reduce((sum, step) => sum + step.partitions.length, 0) > WARN_UNLOGGED_PARTITIONS;
+  const partitions = mayBeWide ? countPartitions(steps) : 0;
+  if (partitions > WARN_UNLOGGED_PARTITIONS) {
     warnings.push(
-      `Unlogged batch covering ${partitions} partitions detected against table${tables.length === 1 ? '' : 's'} ${names}. ` +
+      `Unlogged batch covering ${partitions} partitions detected against table${tables.length === 1 ? '' : 's'} ${tableNames(tables)}. ` +
         'You should use a logged batch for atomicity, or asynchronous writes for performance.',
     );
   }

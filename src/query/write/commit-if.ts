@@ -7,6 +7,7 @@ import { packFields } from '../../types/packing.ts';
 import { BOOLEAN } from '../../types/types.ts';
 import type { RowsResult } from '../api.ts';
 import { specOf } from '../context.ts';
+import { checkMutationSize } from '../strict/sizes.ts';
 import type { Request } from './commit.ts';
 import { Premises, type Values } from './premises.ts';
 import type { Step } from './step.ts';
@@ -59,6 +60,7 @@ export function commitIf(
       const builder = coordinator.beginMutation(nowSeconds);
       for (const step of steps) step.build(builder, sparesOwnBatch(step) ? timestamp - 1 : timestamp);
       const mutation = builder.finish();
+      if (origin.context.limits.strict) checkMutationSize(mutation);
       sizeBytes = mutation.changes.length;
       return { mutation, result: applied };
     },

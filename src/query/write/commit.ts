@@ -7,6 +7,7 @@ import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Mutation } from '../../rows/mutation.ts';
 import type { Result } from '../api.ts';
 import type { Execution } from '../context.ts';
+import { checkMutationSize } from '../strict/sizes.ts';
 import type { Step } from './step.ts';
 
 const COUNTER_BYTES = 8;
@@ -95,6 +96,7 @@ function write(
   for (const step of steps) step.build(builder, step.timestamp ?? timestamp);
   const mutation = builder.finish();
   if (mutation.changes.length === 0) return VOID;
+  if (steps[0].origin.context.limits.strict) checkMutationSize(mutation);
   const result = report(mutation);
   return coordinator.write(mutation, options.consistency, type).then(() => {
     steps[0].origin.wrote('plain', steps, mutation.changes.length, startMs);

@@ -12,6 +12,7 @@ import type { Element } from '../../types/data-type.ts';
 import { EMPTY_VALUE } from '../../types/native.ts';
 import type { Execution, PlannedOrigin } from '../context.ts';
 import type { ColumnDeletion, Written } from '../observer.ts';
+import { checkExpiry } from '../strict/limits.ts';
 import type { Effect } from './effect.ts';
 import type { KnownCells, Operation } from './operation.ts';
 import { checkTimestamp } from './using.ts';
@@ -63,6 +64,8 @@ export class Step implements Written {
     const rows = (this.partitions.length || 1) * (this.clusterings.length || 1);
     this.changes = rows * (1 + effect.regular.length + effect.statics.length + effect.increments.length);
     checkChanges(this.changes);
+    if (this.origin.context.limits.strict && effect.statement === 'UPDATE')
+      checkExpiry(this.table, ttl, execution.nowSeconds);
   }
 
   get table(): Table {
@@ -78,6 +81,10 @@ export class Step implements Written {
     if (kind === 'insert' || kind === 'update') return kind;
     if (!where.restrictsClustering) return 'delete-partitions';
     return kind === 'delete-rows' ? kind : 'delete-ranges';
+  }
+
+  get assignments(): number {
+    return this.effect.regular.length + this.effect.statics.length;
   }
 
   get needsRead(): boolean {
