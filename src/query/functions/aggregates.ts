@@ -30,7 +30,7 @@ export function extreme(type: DataType, sign: number): AggregateFunction {
     let best: Buffer | null = null;
     return {
       add(value) {
-        if (value !== null && (best === null || sign * compare(value, best) > 0)) best = value;
+        if (value !== null && (best === null || sign * compare(value, best) > 0)) best = Buffer.from(value);
       },
       result: () => best,
     };

@@ -11,7 +11,7 @@ import type { Definitions, ScalarFunction } from './function.ts';
 function nextTimeuuid({ coordinator }: Services): Buffer {
   const hostId = coordinator.self.id;
   return timeuuidAt(
-    BigInt(coordinator.nextTimestamp()) * 10n,
+    BigInt(coordinator.nextStamp()) * 10n,
     Buffer.from(hostId.slice(19, 23) + hostId.slice(24), 'hex'),
   );
 }

@@ -35,6 +35,7 @@ export interface ScalarFunction extends Signature {
 
 /** Serves one group of rows. */
 export interface Accumulator {
+  /** The buffer may change once this returns. */
   add(value: Buffer | null): void;
   result(): Buffer | null;
 }
