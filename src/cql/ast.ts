@@ -3,6 +3,8 @@
  * order of the text, duplicates included, for planners to judge.
  */
 
+import type { Access } from './access-ast.ts';
+
 /** A table, type, function, index or view. */
 export interface QualifiedName {
   readonly keyspace: string | undefined;
@@ -265,8 +267,15 @@ export interface FieldDefinition {
   readonly type: TypeName;
 }
 
+/** What follows `MASKED WITH`. The column itself comes before these arguments. */
+export interface MaskCall {
+  readonly function: QualifiedName;
+  readonly args: readonly Term[];
+}
+
 export interface ColumnDefinition extends FieldDefinition {
   readonly static: boolean;
+  readonly mask: MaskCall | undefined;
 }
 
 export interface PrimaryKey {
@@ -306,6 +315,8 @@ export type TableAlteration =
     }
   | { readonly kind: 'rename'; readonly ifExists: boolean; readonly renames: readonly Rename[] }
   | { readonly kind: 'retype'; readonly column: string; readonly type: TypeName }
+  /** Without a mask, it is `DROP MASKED`. */
+  | { readonly kind: 'mask'; readonly ifExists: boolean; readonly column: string; readonly mask: MaskCall | undefined }
   | { readonly kind: 'with'; readonly properties: Properties }
   | { readonly kind: 'drop-compact-storage' };
 
@@ -433,5 +444,5 @@ export interface Use {
   readonly keyspace: string;
 }
 
-/** The parser itself refuses roles, permissions, masking, triggers and user functions, as unsupported. */
-export type Ast = Select | Modification | Batch | Truncate | Ddl | Describe | Use;
+/** The parser itself refuses triggers and user functions, as unsupported. */
+export type Ast = Select | Modification | Batch | Truncate | Ddl | Describe | Use | Access;

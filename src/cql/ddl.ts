@@ -7,17 +7,28 @@ import type {
   Ddl,
   FieldDefinition,
   IndexTarget,
+  MaskCall,
   PrimaryKey,
   Rename,
   TableAlteration,
   TypeAlteration,
 } from './ast.ts';
 import { type Cursor, is } from './cursor.ts';
-import { columnName, identifier, keyspaceName, qualifiedName, tableName, typeName, userTypeName } from './names.ts';
+import { term } from './expressions.ts';
+import {
+  columnName,
+  functionName,
+  identifier,
+  keyspaceName,
+  qualifiedName,
+  tableName,
+  typeName,
+  userTypeName,
+} from './names.ts';
 import { tableSettings, withProperties } from './properties.ts';
 import { relations } from './relations.ts';
 import { selectItems } from './select.ts';
-import { refuseMask, unknownSubject } from './unsupported.ts';
+import { unknownSubject } from './unsupported.ts';
 
 const INDEX_PARTS = ['values', 'keys', 'entries', 'full'] as const;
 
@@ -97,11 +108,11 @@ export function drop(cursor: Cursor): Ddl {
   throw unknownSubject(cursor);
 }
 
-function ifExists(cursor: Cursor): boolean {
+export function ifExists(cursor: Cursor): boolean {
   return cursor.acceptPhrase('if', 'exists');
 }
 
-function ifNotExists(cursor: Cursor): boolean {
+export function ifNotExists(cursor: Cursor): boolean {
   return cursor.acceptPhrase('if', 'not', 'exists');
 }
 
@@ -123,9 +134,13 @@ function field(cursor: Cursor): FieldDefinition {
 }
 
 function column(cursor: Cursor): ColumnDefinition {
-  const definition = { ...field(cursor), static: cursor.accept('static') };
-  refuseMask(cursor);
-  return definition;
+  return { ...field(cursor), static: cursor.accept('static'), mask: acceptMask(cursor) };
+}
+
+function acceptMask(cursor: Cursor): MaskCall | undefined {
+  if (!cursor.acceptPhrase('masked', 'with')) return undefined;
+  if (cursor.accept('default')) return { function: { keyspace: 'system', name: 'mask_default' }, args: [] };
+  return { function: functionName(cursor), args: cursor.between('(', term, ')') };
 }
 
 function primaryKey(cursor: Cursor): PrimaryKey {
@@ -216,9 +231,9 @@ function tableAlteration(cursor: Cursor): TableAlteration {
   const conditional = ifExists(cursor);
   const name = columnName(cursor);
   if (!conditional && cursor.accept('type')) return { kind: 'retype', column: name, type: typeName(cursor) };
-  cursor.accept('drop');
-  refuseMask(cursor);
-  throw cursor.unexpected();
+  const mask = acceptMask(cursor);
+  if (!mask && !cursor.acceptPhrase('drop', 'masked')) throw cursor.unexpected();
+  return { kind: 'mask', ifExists: conditional, column: name, mask };
 }
 
 function typeAlteration(cursor: Cursor): TypeAlteration {

@@ -2,16 +2,12 @@
 import { InvalidRequestError } from '../base/errors.ts';
 import type { Cursor } from './cursor.ts';
 
-const ROLES = 'Roles and permissions';
-
 /** By the word that follows CREATE, ALTER, DROP or ADD. */
 const SUBJECTS: ReadonlyMap<string, string> = new Map([
   ['function', 'User-defined functions'],
   ['aggregate', 'User-defined aggregates'],
   ['trigger', 'Triggers'],
-  ['role', ROLES],
-  ['user', ROLES],
-  ['identity', ROLES],
+  ['identity', 'Identities of client certificates'],
 ]);
 
 export function unsupported(features: string): InvalidRequestError {
@@ -19,7 +15,6 @@ export function unsupported(features: string): InvalidRequestError {
 }
 
 export function unknownStatement(cursor: Cursor): Error {
-  if (cursor.at('grant') || cursor.at('revoke') || cursor.at('list')) return unsupported(ROLES);
   return cursor.accept('add') ? unknownSubject(cursor) : cursor.unexpected();
 }
 
@@ -27,8 +22,4 @@ export function unknownSubject(cursor: Cursor): Error {
   cursor.acceptPhrase('or', 'replace');
   const features = cursor.token.type === 'word' ? SUBJECTS.get(cursor.token.text) : undefined;
   return features === undefined ? cursor.unexpected() : unsupported(features);
-}
-
-export function refuseMask(cursor: Cursor): void {
-  if (cursor.at('masked')) throw unsupported('Column masks');
 }

@@ -1,7 +1,14 @@
 /** Sockets and HTTP. */
 import { once } from 'node:events';
 import { createServer as createHttpServer, type RequestListener } from 'node:http';
-import { type AddressInfo, connect, createServer, type Server, type Socket as NodeSocket } from 'node:net';
+import {
+  type AddressInfo,
+  connect,
+  createServer,
+  type Server,
+  type ServerOpts,
+  type Socket as NodeSocket,
+} from 'node:net';
 import { callHttp, type HttpAnswer, type HttpCall } from './http-client.ts';
 
 export interface Address {
@@ -14,6 +21,8 @@ export interface Socket {
   readonly remoteHost: string;
   /** What `write` was given and the peer has not yet made room for. */
   readonly unsentBytes: number;
+  /** Over TLS, bytes that are the same at both ends only if nobody stands between them. */
+  binding?(): Buffer | undefined;
   /** Sends the chunks in one system call. They must not change afterwards. */
   write(chunks: readonly Buffer[]): void;
   pause(): void;
@@ -53,44 +62,65 @@ export interface Network extends Dialer {
   resolve(host: string): Promise<string>;
 }
 
+/** How a network's connections are made: in the clear, or over TLS. */
+export interface Transport {
+  createServer(options: ServerOpts, accept: (socket: NodeSocket) => void): Server;
+  createHttpServer(listener: RequestListener): Server;
+  connect(address: Address): NodeSocket;
+  bindingOf(socket: NodeSocket): Buffer | undefined;
+}
+
 const SOCKET_OPTIONS = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 };
 const LINGER_MS = 5000;
 const HTTP_LINGER_MS = 1000;
 
-export const systemNetwork: Network = {
-  listen(address, accept) {
-    const server = createServer(SOCKET_OPTIONS, (socket) => attach(socket, accept(adapt(socket))));
-    return bind(server, address);
-  },
-
-  connect({ host, port }, receiver) {
-    const socket = connect({ host, port, ...SOCKET_OPTIONS });
-    attach(socket, receiver);
-    return adapt(socket);
-  },
-
-  serveHttp(address, load) {
-    const loadListener = async (): Promise<RequestListener> => {
-      const { getRequestListener } = await import('@hono/node-server');
-      return getRequestListener(await load(), { overrideGlobalObjects: false });
-    };
-    let listener: Promise<RequestListener> | undefined;
-    const server = createHttpServer((incoming, outgoing) => {
-      listener ??= loadListener();
-      listener
-        .then((handle) => handle(incoming, outgoing))
-        .catch((error) => outgoing.writeHead(500).end(String(error)));
-    });
-    return bind(server, address, HTTP_LINGER_MS);
-  },
-
-  callHttp,
-
-  async resolve(host) {
-    const { lookup } = await import('node:dns/promises');
-    return (await lookup(host)).address;
-  },
+const CLEAR: Transport = {
+  createServer,
+  createHttpServer,
+  connect: ({ host, port }) => connect(port, host),
+  bindingOf: () => undefined,
 };
+
+export const systemNetwork = networkOver(CLEAR);
+
+export function networkOver(transport: Transport): Network {
+  return {
+    listen(address, accept) {
+      const server = transport.createServer(SOCKET_OPTIONS, (socket) =>
+        attach(socket, accept(adapt(socket, transport))),
+      );
+      return bind(server, address);
+    },
+
+    connect(address, receiver) {
+      const socket = transport.connect(address).setNoDelay().setKeepAlive(true, SOCKET_OPTIONS.keepAliveInitialDelay);
+      attach(socket, receiver);
+      return adapt(socket, transport);
+    },
+
+    serveHttp(address, load) {
+      const loadListener = async (): Promise<RequestListener> => {
+        const { getRequestListener } = await import('@hono/node-server');
+        return getRequestListener(await load(), { overrideGlobalObjects: false });
+      };
+      let listener: Promise<RequestListener> | undefined;
+      const server = transport.createHttpServer((incoming, outgoing) => {
+        listener ??= loadListener();
+        listener
+          .then((handle) => handle(incoming, outgoing))
+          .catch((error) => outgoing.writeHead(500).end(String(error)));
+      });
+      return bind(server, address, HTTP_LINGER_MS);
+    },
+
+    callHttp,
+
+    async resolve(host) {
+      const { lookup } = await import('node:dns/promises');
+      return (await lookup(host)).address;
+    },
+  };
+}
 
 /** As URLs write it: an IPv6 host goes in brackets. */
 export function formatAddress({ host, port }: Address): string {
@@ -114,12 +144,13 @@ function attach(socket: NodeSocket, receiver: Receiver): void {
   socket.on('error', () => socket.destroy());
 }
 
-function adapt(socket: NodeSocket): Socket {
+function adapt(socket: NodeSocket, transport: Transport): Socket {
   return {
     remoteHost: socket.remoteAddress ?? '0.0.0.0',
     get unsentBytes() {
       return socket.writableLength;
     },
+    binding: () => transport.bindingOf(socket),
     write(chunks) {
       socket.cork();
       for (const chunk of chunks) socket.write(chunk);

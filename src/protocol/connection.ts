@@ -51,7 +51,7 @@ export class Connection implements Receiver, RequestSink, Link {
   }
 
   get hasRoom(): boolean {
-    return this.load.arrivingBytes < MAX_NODE_ARRIVING_BYTES;
+    return this.session.isAdmitted && this.load.arrivingBytes < MAX_NODE_ARRIVING_BYTES;
   }
 
   receive(chunk: Buffer): void {
@@ -101,6 +101,11 @@ export class Connection implements Receiver, RequestSink, Link {
     this.unreadEvents = this.socket.unsentBytes > 0 ? this.unreadEvents + 1 : 0;
     if (this.unreadEvents > MAX_UNREAD_EVENTS) this.end();
     else this.session.announce(event);
+  }
+
+  /** Its driver then connects again, and logs in. */
+  dismissIfAnonymous(): void {
+    if (this.session.isAnonymous && this.state !== 'closed') this.end();
   }
 
   private serve(): void {

@@ -15,6 +15,7 @@ import {
   UnpreparedError,
 } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
+import { AuthenticationError } from '../query/access/gate.ts';
 import { writeInetAddress, writeMessage, writeShortBytes, writeString, writeStringList } from './notation.ts';
 
 /** Also a `StorageError`: drivers show its message and try another node. */
@@ -22,6 +23,7 @@ const SERVER_ERROR = 0x0000;
 
 const CODES = [
   [ProtocolError, 0x000a],
+  [AuthenticationError, 0x0100],
   [UnavailableError, 0x1000],
   [OverloadedError, 0x1001],
   [FunctionFailureError, 0x1400],

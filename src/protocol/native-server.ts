@@ -13,6 +13,7 @@ export class NativeServer {
   constructor(services: Omit<Services, 'encoders'>) {
     const encoders = { 3: new ResultEncoder(3), 4: new ResultEncoder(4), 5: new ResultEncoder(5) };
     this.services = { ...services, encoders };
+    services.gate?.onClosing(() => this.connections.forEach((connection) => connection.dismissIfAnonymous()));
   }
 
   accept(socket: Socket): Receiver {

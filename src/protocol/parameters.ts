@@ -1,6 +1,7 @@
 /** Reads the values and options that end a QUERY, an EXECUTE or a BATCH. */
 import { ProtocolError } from '../base/errors.ts';
 import type { Int64 } from '../base/int64.ts';
+import type { User } from '../query/access/gate.ts';
 import { type BoundValue, type QueryOptions, type Trace, UNSET } from '../query/api.ts';
 import type { BodyReader } from './body-reader.ts';
 
@@ -24,7 +25,7 @@ export interface QueryParameters extends QueryOptions {
   trace: Trace | undefined;
 }
 
-export function readParameters(body: BodyReader, version: number): QueryParameters {
+export function readParameters(body: BodyReader, version: number, user: User | undefined): QueryParameters {
   const consistency = body.consistency();
   const flags = version >= 5 ? body.i32() : body.u8();
   const names = flags & VALUES && flags & NAMES ? [] : undefined;
@@ -43,6 +44,7 @@ export function readParameters(body: BodyReader, version: number): QueryParamete
     nowSeconds: flags & NOW_IN_SECONDS ? body.i32() >>> 0 : undefined,
     skipMetadata: (flags & SKIP_METADATA) !== 0,
     trace: undefined,
+    user,
   };
 }
 

@@ -1,12 +1,16 @@
 /** The conversation on one connection. Every request gets exactly one answer, and no failure leaves this class. */
 import { ClientError, ProtocolError } from '../base/errors.ts';
 import type { Eventually } from '../base/eventually.ts';
+import { withoutSecrets } from '../cql/secrets.ts';
 import type { Env } from '../env/env.ts';
+import type { Gate, User } from '../query/access/gate.ts';
 import type { BatchKind, Engine, Result } from '../query/api.ts';
 import type { BodyReader } from './body-reader.ts';
 import { EVENT_STREAM, Flag, Opcode, opcodeName, type Version } from './envelope.ts';
 import { writeError } from './error-codes.ts';
 import { EVENT_TYPES, type ServerEvent, writeEvent } from './events.ts';
+import { AUTHENTICATOR, readCredentials } from './login.ts';
+import { writeString } from './notation.ts';
 import type { Outbox } from './outbox.ts';
 import { type QueryParameters, readParameters, readValues } from './parameters.ts';
 import { Request } from './request.ts';
@@ -16,11 +20,13 @@ import { describeRequest, type Tracer } from './tracing.ts';
 
 const BATCH_KINDS: readonly BatchKind[] = ['logged', 'unlogged', 'counter'];
 const PREPARE_IN_KEYSPACE = 0x01;
+const NO_TOKEN = -1;
 
 /** What all of a node's connections share. */
 export interface Services {
   readonly engine: Engine;
   readonly tracer: Tracer;
+  readonly gate?: Gate;
   readonly env: Pick<Env, 'clock' | 'log'>;
   readonly encoders: Readonly<Record<Version, ResultEncoder>>;
 }
@@ -41,8 +47,10 @@ export class Session {
   readonly events = new Set<string>();
   private readonly outbox: Outbox;
   private readonly engine: Engine;
-  /** Set once the connection has started. */
+  /** Set once the connection has started, and its client has logged in if it must. */
   private encoder: ResultEncoder | undefined = undefined;
+  private login: 'unasked' | 'awaited' | 'checking' = 'unasked';
+  private user: User | undefined = undefined;
   private keyspace: string | undefined = undefined;
 
   constructor(
@@ -54,12 +62,21 @@ export class Session {
     this.engine = services.engine;
   }
 
+  get isAdmitted(): boolean {
+    return this.encoder !== undefined;
+  }
+
+  get isAnonymous(): boolean {
+    return this.isAdmitted && this.user === undefined;
+  }
+
   handle(stream: number, flags: number, opcode: number, body: BodyReader): void {
     const request = new Request(stream, flags, body.remaining);
     try {
       if (flags & Flag.CUSTOM_PAYLOAD) this.skipCustomPayload(body);
       if (opcode === Opcode.OPTIONS) this.options(request);
       else if (this.encoder) this.dispatch(request, opcode, body, this.encoder);
+      else if (this.login !== 'unasked') this.logIn(request, opcode, body);
       else if (opcode === Opcode.STARTUP) this.start(request, body);
       else throw unexpected(opcode, 'expecting STARTUP or OPTIONS');
     } catch (error) {
@@ -105,9 +122,34 @@ export class Session {
 
   private start(request: Request, body: BodyReader): void {
     const framing = readStartup(body, this.link.version);
-    this.ready(request);
+    if (this.services.gate?.demandsLogin) {
+      this.login = 'awaited';
+      writeString(AUTHENTICATOR, request.answer(this.outbox, Opcode.AUTHENTICATE));
+      this.outbox.end();
+    } else {
+      this.encoder = this.services.encoders[framing.version];
+      this.ready(request);
+    }
     this.link.reframe(framing);
-    this.encoder = this.services.encoders[framing.version];
+  }
+
+  private logIn(request: Request, opcode: number, body: BodyReader): void {
+    if (this.login === 'checking') throw unexpected(opcode, 'the password is being checked');
+    if (opcode !== Opcode.AUTH_RESPONSE) throw unexpected(opcode, 'expecting SASL_RESPONSE');
+    const { name, password } = readCredentials(body);
+    this.login = 'checking';
+    this.services.gate!.logIn(name, password, this.client).then(
+      (user) => {
+        this.user = user;
+        this.encoder = this.services.encoders[this.link.version];
+        request.answer(this.outbox, Opcode.AUTH_SUCCESS).i32(NO_TOKEN);
+        this.outbox.end();
+      },
+      (error: unknown) => {
+        this.login = 'awaited';
+        this.fail(request, error);
+      },
+    );
   }
 
   private register(request: Request, body: BodyReader): void {
@@ -135,7 +177,7 @@ export class Session {
   private execute(request: Request, body: BodyReader, version: Version): Eventually<Result> {
     const id = body.shortBytes();
     const metadataId = version >= 5 ? body.slice(body.u16()) : undefined;
-    const parameters = readParameters(body, version);
+    const parameters = readParameters(body, version, this.user);
     const statement = this.engine.prepared(id);
     // The columns of a conditional write vary with its outcome, so drivers must not cache them.
     if (statement.columns.length > 0) request.metadataId = metadataId;
@@ -146,10 +188,10 @@ export class Session {
 
   private query(request: Request, body: BodyReader, version: Version): Eventually<Result> {
     const text = body.longString();
-    const parameters = readParameters(body, version);
+    const parameters = readParameters(body, version, this.user);
     request.skipMetadata = parameters.skipMetadata;
     this.trace(request, 'Execute CQL3 query', parameters, text);
-    request.trace?.event(`Parsing ${text}`);
+    request.trace?.event(`Parsing ${withoutSecrets(text)}`);
     return this.engine.plan(text, parameters.keyspace ?? this.keyspace).execute(parameters);
   }
 
@@ -157,7 +199,7 @@ export class Session {
     const code = body.u8();
     if (code >= BATCH_KINDS.length) throw new ProtocolError(`Invalid BATCH message type ${code}`);
     const entries = body.list(() => ({ source: readTextOrId(body), values: readValues(body, version) }));
-    const parameters = readParameters(body, version);
+    const parameters = readParameters(body, version, this.user);
     this.trace(request, 'Execute batch of CQL3 queries', parameters);
     const { engine } = this;
     const keyspace = parameters.keyspace ?? this.keyspace;
@@ -170,7 +212,12 @@ export class Session {
 
   private trace(request: Request, activity: string, parameters: QueryParameters | undefined, query?: string): void {
     if (!(request.flags & Flag.TRACING)) return;
-    const start = { client: this.client, request: activity, parameters: describeRequest(parameters, query) };
+    const start = {
+      client: this.client,
+      owner: this.user?.id,
+      request: activity,
+      parameters: describeRequest(parameters, query),
+    };
     request.trace = this.services.tracer.begin(start);
     if (parameters) parameters.trace = request.trace;
   }

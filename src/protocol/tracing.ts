@@ -1,4 +1,5 @@
 /** What the protocol needs from tracing, and how it describes a traced request. */
+import { withoutSecrets } from '../cql/secrets.ts';
 import type { Trace } from '../query/api.ts';
 import type { QueryParameters } from './parameters.ts';
 
@@ -9,13 +10,13 @@ export interface TraceSession extends Trace {
 }
 
 export interface Tracer {
-  begin(start: { client: string; request: string; parameters: Record<string, string> }): TraceSession;
+  begin(start: { client: string; owner?: string; request: string; parameters: Record<string, string> }): TraceSession;
 }
 
 export function describeRequest(parameters: QueryParameters | undefined, query?: string): Record<string, string> {
   return {
     ...(parameters && { consistency_level: parameters.consistency }),
     ...(parameters?.pageSize && { page_size: String(parameters.pageSize) }),
-    ...(query !== undefined && { query }),
+    ...(query !== undefined && { query: withoutSecrets(query) }),
   };
 }

@@ -4,6 +4,7 @@ import { toInt64 } from '../base/int64.ts';
 import type { DataType, UserType } from '../types/data-type.ts';
 import { listOf, mapOf, NATIVE_TYPES, setOf, subtypesOf, tupleOf, userType, vectorOf } from '../types/types.ts';
 import type { Index } from './indexes.ts';
+import type { Mask } from './masks.ts';
 import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
 import { byName, type Keyspace, type Replication, type Schema } from './schema.ts';
 import { type Column, type ColumnKind, type Table, withColumns } from './table.ts';
@@ -25,6 +26,7 @@ interface ColumnJson {
   descending?: true;
   /** In digits, since it has 64 bits. */
   droppedAt?: string;
+  mask?: Mask;
 }
 
 interface TableJson {
@@ -128,13 +130,14 @@ function tableToJson({ id, name, columns, droppedColumns, options, indexes, view
 }
 
 function tableFromJson(json: TableJson, keyspace: string, types: Keyspace['types']): Table {
-  const columnFromJson = ({ name, type, kind, id, descending, droppedAt }: ColumnJson): Column => ({
+  const columnFromJson = ({ name, type, kind, id, descending, droppedAt, mask }: ColumnJson): Column => ({
     name,
     type: typeFromJson(type, types),
     kind,
     id,
     descending: descending ?? false,
     droppedAt: droppedAt === undefined ? -Infinity : toInt64(BigInt(droppedAt)),
+    mask,
   });
   const { id, name, options, indexes = [], view } = json;
   return withColumns(
@@ -144,10 +147,11 @@ function tableFromJson(json: TableJson, keyspace: string, types: Keyspace['types
   );
 }
 
-function columnToJson({ name, type, kind, id, descending, droppedAt }: Column): ColumnJson {
+function columnToJson({ name, type, kind, id, descending, droppedAt, mask }: Column): ColumnJson {
   const json: ColumnJson = { name, type: typeToJson(type), kind, id };
   if (descending) json.descending = true;
   if (droppedAt > -Infinity) json.droppedAt = String(droppedAt);
+  if (mask) json.mask = mask;
   return json;
 }
 

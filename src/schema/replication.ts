@@ -9,6 +9,8 @@ export interface ReplicationContext {
   readonly keyspace: string;
   /** Those that have nodes. */
   readonly datacenters: readonly string[];
+  /** Whether those may stand in for others. */
+  readonly lenient?: boolean;
   /** What an `ALTER` replaces, which supplies the factors that it leaves out. */
   readonly previous: Replication | undefined;
 }
@@ -60,7 +62,7 @@ function parseNetworkTopology({ replication_factor, ...named }: SubOptions, cont
 
   if (factors.size === 0) throw new ConfigurationError('Configuration for at least one datacenter must be present');
   const unknown = [...factors.keys()].filter((datacenter) => !datacenters.includes(datacenter));
-  checkRecognized(unknown, 'NetworkTopologyStrategy', context);
+  if (!context.lenient) checkRecognized(unknown, 'NetworkTopologyStrategy', context);
   return { strategy: 'NetworkTopologyStrategy', factors };
 }
 

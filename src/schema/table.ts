@@ -3,6 +3,7 @@ import { InvalidRequestError } from '../base/errors.ts';
 import type { Int64 } from '../base/int64.ts';
 import type { DataType } from '../types/data-type.ts';
 import type { Index } from './indexes.ts';
+import type { Mask } from './masks.ts';
 import { checkTableName, compareNames } from './names.ts';
 import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
 import type { View } from './views.ts';
@@ -24,6 +25,7 @@ export interface Column {
   readonly descending: boolean;
   /** Cells written at or before this timestamp went with a `DROP` of the column; `-Infinity` if there was none. */
   readonly droppedAt: Int64;
+  readonly mask?: Mask;
 }
 
 export interface Table {
@@ -45,7 +47,7 @@ export interface Table {
   readonly view: View | undefined;
 }
 
-export interface ColumnDefinition extends Pick<Column, 'name' | 'type' | 'kind'> {
+export interface ColumnDefinition extends Pick<Column, 'name' | 'type' | 'kind' | 'mask'> {
   readonly descending?: boolean;
 }
 
@@ -60,9 +62,9 @@ export interface TableDefinition extends Pick<Table, 'id' | 'keyspace' | 'name'>
 export function buildTable({ columns, options, view, ...identity }: TableDefinition): Table {
   checkTableName(identity.keyspace, identity.name);
   const counts = { partition_key: 0, clustering: 0, cells: 0 };
-  const numbered = columns.map(({ name, type, kind, descending = false }) => {
+  const numbered = columns.map(({ name, type, kind, descending = false, mask }) => {
     const id = counts[kind === 'static' || kind === 'regular' ? 'cells' : kind]++;
-    return { name, type, kind, id, descending, droppedAt: -Infinity };
+    return { name, type, kind, id, descending, droppedAt: -Infinity, mask };
   });
   return withColumns({ ...identity, options: { ...DEFAULT_OPTIONS, ...options }, indexes: [], view }, numbered, []);
 }

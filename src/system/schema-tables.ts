@@ -1,12 +1,14 @@
 /** The tables of `system_schema` and `system_virtual_schema`, from which drivers build their metadata. */
 import { toInt64 } from '../base/int64.ts';
 import { type Index, targetText } from '../schema/indexes.ts';
+import { argumentsOf } from '../schema/masks.ts';
 import { type OptionForm, TABLE_OPTIONS, type TableOptions } from '../schema/options.ts';
 import { factorsOf, STRATEGY_PACKAGE } from '../schema/replication.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import { type Column, everDropped, isCounterTable, isKeyColumn, type Table } from '../schema/table.ts';
 import { whereText } from '../schema/views.ts';
 import type { DataType } from '../types/data-type.ts';
+import { literalOf } from '../types/native.ts';
 import { BLOB, BOOLEAN, DOUBLE, INT, listOf, mapOf, setOf, TEXT, TIMESTAMP, UUID } from '../types/types.ts';
 import type { ColumnTypes, Contents, Row, SystemTableSpec } from './system-table.ts';
 
@@ -92,6 +94,7 @@ export function schemaTables(catalogue: Catalogue): SystemTableSpec[] {
         function_name: TEXT,
       },
       options: described('column dynamic data masks'),
+      contents: perTable(catalogue, (table) => table.columns.flatMap(maskRows)),
     },
     {
       name: 'functions',
@@ -225,6 +228,22 @@ function columnRow(column: Column): Row {
     position: isKeyColumn(column) ? column.id : -1,
     type: column.type.cql,
   };
+}
+
+function maskRows({ name, type, mask }: Column): Row[] {
+  if (!mask) return [];
+  const args = argumentsOf(mask, type);
+  const textOf = (arg: DataType, value: Buffer) => (arg.kind === 'native' ? arg.format(value) : literalOf(arg, value));
+  return [
+    {
+      column_name: name,
+      function_keyspace: 'system',
+      function_name: mask.function,
+      function_argument_types: args.map((arg) => arg.type.cql),
+      function_argument_values: args.map((arg) => (arg.value ? textOf(arg.type, arg.value) : '')),
+      function_argument_nulls: args.map((arg) => arg.value === null),
+    },
+  ];
 }
 
 function droppedColumnRow({ name, droppedAt, kind, type }: Column): Row {

@@ -2,10 +2,13 @@
 import type { Eventually } from '../base/eventually.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
 import type { Env } from '../env/env.ts';
+import type { User } from '../query/access/gate.ts';
 import type { SystemKeyspaces } from '../query/api.ts';
 import { isWithinPartition, PARTITION_HEADER_BYTES, partitionOf } from '../rows/keys.ts';
 import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import { byName, type Keyspace, type Replication } from '../schema/schema.ts';
+import { tableResource } from '../schema/roles.ts';
+import { authTables } from './auth-tables.ts';
 import { type Endpoint, nodeTables } from './node-tables.ts';
 import { type Catalogue, schemaTables, virtualSchemaTables } from './schema-tables.ts';
 import { storageTables, virtualTables } from './storage-tables.ts';
@@ -57,21 +60,27 @@ class LazySystem implements System {
     return this.services.endpoint();
   }
 
-  read(command: ReadCommand, sink: RowSink): Eventually<ReadStats> {
-    const { table, spans } = command;
-    if (table.keyspace === TRACES && spans.length === 1 && isWithinPartition(spans[0])) {
-      const id = partitionOf(spans[0].from).toBuffer().subarray(PARTITION_HEADER_BYTES);
-      if (!this.traces.ended.some((trace) => trace.id.equals(id))) return this.readPeerTrace(id, command, sink);
-    }
-    return this.tablesById.get(table.id)!.read(command, sink);
+  read(command: ReadCommand, sink: RowSink, user?: User): Eventually<ReadStats> {
+    if (command.table.keyspace === TRACES) return this.readTraces(command, sink, user);
+    return this.tablesById.get(command.table.id)!.read(command, sink);
   }
 
-  private async readPeerTrace(id: Buffer, command: ReadCommand, sink: RowSink): Promise<ReadStats> {
+  /** A trace shows its statement, so a role needs a grant to see those of others. */
+  private async readTraces(command: ReadCommand, sink: RowSink, user: User | undefined): Promise<ReadStats> {
     const { env, findTrace } = this.services;
-    const found = await findTrace?.(id);
-    const traces = new Traces(env);
-    traces.ended = found ? [found.trace] : [];
-    const spec = traceTables(traces, () => found!.coordinator).find(({ name }) => name === command.table.name)!;
+    const { table, spans } = command;
+    let { ended } = this.traces;
+    let endpoint = this.endpoint();
+    if (spans.length === 1 && isWithinPartition(spans[0])) {
+      const id = partitionOf(spans[0].from).toBuffer().subarray(PARTITION_HEADER_BYTES);
+      const own = ended.find((trace) => trace.id.equals(id));
+      const found = own ? { trace: own, coordinator: endpoint } : await findTrace?.(id);
+      ended = found ? [found.trace] : [];
+      endpoint = found?.coordinator ?? endpoint;
+    }
+    if (user && !user.rights.has('SELECT', tableResource(table)))
+      ended = ended.filter(({ owner }) => owner === user.id);
+    const spec = traceTables({ ended }, () => endpoint).find(({ name }) => name === table.name)!;
     return new SystemTable(TRACES, spec, env.clock).read(command, sink);
   }
 
@@ -89,6 +98,7 @@ class LazySystem implements System {
     return byName([
       this.keyspace('system', LOCAL, [...nodeTables(coordinator, endpoint), ...storageTables(coordinator.local)]),
       this.keyspace('system_schema', LOCAL, schemaTables(catalogue(false))),
+      this.keyspace('system_auth', { strategy: 'SimpleStrategy', factor: 1 }, authTables(coordinator.local.metadata)),
       this.keyspace(TRACES, { strategy: 'SimpleStrategy', factor: 2 }, traceTables(this.traces, endpoint)),
       { ...this.keyspace('system_views', LOCAL, virtualTables(coordinator.local, settings)), virtual: true },
       { ...this.keyspace('system_virtual_schema', LOCAL, virtualSchemaTables(catalogue(true))), virtual: true },

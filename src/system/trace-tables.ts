@@ -8,7 +8,7 @@ import type { EndedTrace, Traces } from './traces.ts';
 
 const TICKS_PER_MICRO = 10;
 
-export function traceTables(traces: Traces, endpoint: () => Endpoint): SystemTableSpec[] {
+export function traceTables(traces: Pick<Traces, 'ended'>, endpoint: () => Endpoint): SystemTableSpec[] {
   const perTrace = (rows: (trace: EndedTrace, node: Endpoint) => Row[]): Contents<EndedTrace> => ({
     version: () => traces.ended,
     sources: () => traces.ended,

@@ -13,6 +13,8 @@ const OVERHEAD_CHARS = 64;
 export interface TracedRequest {
   /** The client's IP address. */
   readonly client: string;
+  /** The id of the role that asked, if it had to log in. */
+  readonly owner?: string;
   /** Such as `Execute CQL3 query`. */
   readonly request: string;
   readonly parameters: Readonly<Record<string, string>>;
@@ -43,7 +45,7 @@ export class Traces {
 
   constructor(private readonly env: Pick<Env, 'clock' | 'random'>) {}
 
-  begin({ client, request, parameters }: TracedRequest): TraceSession {
+  begin({ client, owner, request, parameters }: TracedRequest): TraceSession {
     const { clock } = this.env;
     const startedMs = clock.elapsedMs();
     const elapsedMicros = () => Math.round((clock.elapsedMs() - startedMs) * 1000);
@@ -56,7 +58,15 @@ export class Traces {
         if (events.length < MAX_EVENTS) events.push({ activity: shorten(activity), elapsedMicros: elapsedMicros() });
       },
       end: () =>
-        this.keep({ id, client, request, parameters: shortened, durationMicros: elapsedMicros(), events: [...events] }),
+        this.keep({
+          id,
+          client,
+          owner,
+          request,
+          parameters: shortened,
+          durationMicros: elapsedMicros(),
+          events: [...events],
+        }),
     };
   }
 

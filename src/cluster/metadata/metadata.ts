@@ -5,6 +5,7 @@
 import { ClusterError } from '../../base/errors.ts';
 import { Serial } from '../../base/serial.ts';
 import { Topology } from '../ring/topology.ts';
+import { seal, unseal } from './seal.ts';
 import { type ClusterState, decodeState, encodeState, NO_CLUSTER } from './state.ts';
 import type { MetadataStore } from './store.ts';
 import { successor } from './transitions.ts';
@@ -30,8 +31,11 @@ export class Metadata {
     this.topology = new Topology(state);
   }
 
-  get encoded(): Buffer {
-    if (this.encoding?.state !== this.state) this.encoding = { state: this.state, bytes: encodeState(this.state) };
+  /** The state as peers are sent it: without the secret, and encrypted, since it holds the hashes of passwords. */
+  get sealed(): Buffer {
+    const { state } = this;
+    if (this.encoding?.state !== state)
+      this.encoding = { state, bytes: seal(encodeState({ ...state, secret: '' }), state.secret) };
     return this.encoding.bytes;
   }
 
@@ -69,6 +73,11 @@ export class Metadata {
 
   async receive(encoded: Buffer): Promise<void> {
     await this.adopt(this.checked(decodeState(encoded, this.state)));
+  }
+
+  receiveSealed(sealed: Buffer): Promise<void> {
+    const { secret } = this.state;
+    return this.adopt({ ...decodeState(unseal(sealed, secret), this.state), secret });
   }
 
   async idle(): Promise<void> {

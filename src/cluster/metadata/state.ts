@@ -1,6 +1,7 @@
 /** All that a cluster's nodes must agree on, as one immutable value that is replaced by compare-and-swap. */
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { type ReplicationJson, schemaFromJson, schemaToJson } from '../../schema/json.ts';
+import type { Roles } from '../../schema/roles.ts';
 import { EMPTY_SCHEMA, type Schema } from '../../schema/schema.ts';
 
 /** A `removing` member is dead, and its ranges are being copied from the other replicas. */
@@ -32,6 +33,8 @@ export interface ClusterState {
   readonly secret: string;
   readonly members: readonly Member[];
   readonly schema: Schema;
+  /** With any, every client has to log in. */
+  readonly roles: Roles;
   /** By table id: what stands for the table in messages and logs. Truncation gives it a new one. */
   readonly numbers: Readonly<Record<string, number>>;
   readonly nextNumber: number;
@@ -39,6 +42,8 @@ export interface ClusterState {
   readonly formerReplication: readonly (readonly [keyspace: string, ReplicationJson])[];
   /** The members that have done their part of the move. */
   readonly ready: readonly string[];
+  /** For tests: the members stand in for whatever data centres and replicas a keyspace names. */
+  readonly lenient?: true;
   /** By id, the views that can be read: `true` once complete, or else the epoch in which another pass was called for. */
   readonly views?: Readonly<Record<string, number | true>>;
 }
@@ -50,6 +55,7 @@ export const NO_CLUSTER: ClusterState = {
   secret: '',
   members: [],
   schema: EMPTY_SCHEMA,
+  roles: [],
   numbers: {},
   nextNumber: 1,
   formerReplication: [],

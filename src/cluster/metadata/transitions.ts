@@ -5,11 +5,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { ClusterError, ConfigurationError } from '../../base/errors.ts';
 import { replicationToJson } from '../../schema/json.ts';
+import { rolesAfter } from '../../schema/roles.ts';
 import { type Schema, tablesOf } from '../../schema/schema.ts';
 import { Topology } from '../ring/topology.ts';
 import type { ClusterState, Member, MemberStatus } from './state.ts';
 
-export function withSchema(state: ClusterState, schema: Schema): ClusterState {
+/** `creator` is the role that is given what the change creates. */
+export function withSchema(state: ClusterState, schema: Schema, creator?: string): ClusterState {
   let { nextNumber } = state;
   const numbers = Object.fromEntries(tablesOf(schema).map(({ id }) => [id, state.numbers[id] ?? nextNumber++]));
   const former = new Map(state.formerReplication.filter(([name]) => schema.keyspaces.has(name)));
@@ -20,7 +22,8 @@ export function withSchema(state: ClusterState, schema: Schema): ClusterState {
     moves = true;
   }
   const drops = Object.keys(state.numbers).some((id) => !(id in numbers));
-  const changed = { ...state, schema, numbers, nextNumber, formerReplication: [...former] };
+  const roles = rolesAfter(state.roles, state.schema, schema, creator);
+  const changed = { ...state, schema, roles, numbers, nextNumber, formerReplication: [...former] };
   checkMachines(changed, state.schema);
   return moves ? redirected(changed) : drops ? fenced(changed) : changed;
 }

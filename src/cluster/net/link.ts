@@ -3,18 +3,21 @@
  *
  *     frame  length (4), kind (1), request id (4), the sender's epoch (4) and settled mark (8), JSON length (4), JSON, bytes
  *
- * The dialling node sends `PEER_MAGIC` first, by which the port that it shares with drivers knows it.
+ * The dialling node sends `PEER_MAGIC` first, by which the port that it shares with drivers knows it. No frame
+ * but the handshake's is sent or taken until the other end has proved that it belongs.
  */
 import { InputBuffer } from '../../base/input-buffer.ts';
 import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import type { Clock } from '../../env/clock.ts';
 import type { Receiver, Socket } from '../../env/network.ts';
+import type { Handshake } from './handshake.ts';
+import { NOTHING } from './verb.ts';
 
 /** No version of the native protocol starts with it. */
 export const PEER_MAGIC = 0xce;
 
-export const Kind = { HELLO: 0, STATE: 1, REQUEST: 2, NOTICE: 3, REPLY: 4, ERROR: 5 } as const;
+export const Kind = { HANDSHAKE: 0, STATE: 1, REQUEST: 2, NOTICE: 3, REPLY: 4, ERROR: 5 } as const;
 
 export interface Frame {
   readonly kind: number;
@@ -28,22 +31,23 @@ export interface Frame {
 const HEADER_BYTES = 25;
 const MAX_FRAME_BYTES = 256 * 2 ** 20;
 /** Until a stranger has shown that it belongs. */
-const MAX_HELLO_BYTES = 1024;
+const MAX_HANDSHAKE_BYTES = 1024;
 
 export interface LinkOwner {
   /** Later frames wait for a promise that it returns. To throw or reject is to close the link. */
   receive(frame: Frame, link: Link): Promise<void> | void;
+  /** The other end has proved that it belongs. */
+  opened(link: Link): void;
   closed(link: Link): void;
 }
 
 export class Link implements Receiver {
-  /** The member at the other end. A link that was accepted learns it from the first frame. */
-  peer: string | undefined = undefined;
   /** The latest state that the other end is known to have, or to have been sent. */
   epoch = 0;
   /** The size of its requests that are not yet answered. */
   runningBytes = 0;
   isClosed = false;
+  isOpen = false;
   private socket: Socket | undefined = undefined;
   private readonly input = new InputBuffer();
   private readonly out = new Writer();
@@ -53,12 +57,17 @@ export class Link implements Receiver {
   constructor(
     private readonly clock: Clock,
     private readonly owner: LinkOwner,
+    private readonly handshake: Handshake,
   ) {}
 
-  dialled(socket: Socket, peer: string): void {
+  /** The member at the other end. A link that was accepted knows it once it is open. */
+  get peer(): string {
+    return this.handshake.peer!;
+  }
+
+  dialled(socket: Socket): void {
     this.socket = socket;
-    this.peer = peer;
-    this.out.u8(PEER_MAGIC);
+    this.greet(this.handshake.hello(), Buffer.of(PEER_MAGIC));
   }
 
   accepted(socket: Socket): void {
@@ -70,22 +79,12 @@ export class Link implements Receiver {
     return this.out.length + this.socket!.unsentBytes;
   }
 
-  send({ kind, id, epoch, settled, json, bytes }: Frame): void {
+  send(frame: Frame): void {
     if (this.isClosed) return;
-    const { out } = this;
-    const text = JSON.stringify(json ?? null);
-    const textBytes = Buffer.byteLength(text);
-    out.i32(HEADER_BYTES + textBytes + bytes.length);
-    out.u8(kind);
-    out.i32(id);
-    out.i32(epoch);
-    out.f64(settled);
-    out.i32(textBytes);
-    const at = out.reserve(textBytes);
-    out.bytes.write(text, at);
-    out.slice(bytes);
-    if (!this.flushScheduled) this.clock.defer(this.flush);
+    writeFrame(frame, this.out);
+    if (this.flushScheduled || !this.isOpen) return;
     this.flushScheduled = true;
+    this.clock.defer(this.flush);
   }
 
   receive(chunk: Buffer): void {
@@ -111,12 +110,30 @@ export class Link implements Receiver {
     if (!this.isClosed) this.socket!.write([this.out.cutBuffer()]);
   };
 
+  private greet(json: unknown, prefix = Buffer.alloc(0)): void {
+    const out = new Writer();
+    out.raw(prefix);
+    writeFrame({ kind: Kind.HANDSHAKE, id: 0, epoch: 0, settled: 0, json, bytes: NOTHING }, out);
+    this.socket!.write([out.cutBuffer()]);
+  }
+
+  private shake({ kind, json }: Frame): void {
+    if (kind !== Kind.HANDSHAKE) throw new RangeError('Not a handshake');
+    const reply = this.handshake.hear(json, this.socket!.binding?.());
+    if (reply) this.greet(reply);
+    this.isOpen = this.handshake.isDone;
+    if (!this.isOpen) return;
+    if (this.out.length > 0) this.flush();
+    this.owner.opened(this);
+  }
+
   private deliver(): void {
     try {
       while (!this.waiting && !this.isClosed) {
         const frame = this.nextFrame();
         if (frame === undefined) return;
-        const pause = this.owner.receive(frame, this);
+        if (this.isOpen && frame.kind === Kind.HANDSHAKE) continue;
+        const pause = this.isOpen ? this.owner.receive(frame, this) : this.shake(frame);
         if (pause) this.waitFor(pause);
       }
     } catch {
@@ -142,7 +159,7 @@ export class Link implements Receiver {
     if (length < HEADER_BYTES) return undefined;
     const size = view.getUint32(start);
     const textEnd = HEADER_BYTES + view.getUint32(start + 21);
-    if (textEnd > size || size > (this.peer === undefined ? MAX_HELLO_BYTES : MAX_FRAME_BYTES)) {
+    if (textEnd > size || size > (this.isOpen ? MAX_FRAME_BYTES : MAX_HANDSHAKE_BYTES)) {
       throw new RangeError('Not a frame');
     }
     if (length < size) return undefined;
@@ -156,4 +173,18 @@ export class Link implements Receiver {
       bytes: new Slice(view, start + textEnd, start + size),
     };
   }
+}
+
+function writeFrame({ kind, id, epoch, settled, json, bytes }: Frame, out: Writer): void {
+  const text = JSON.stringify(json ?? null);
+  const textBytes = Buffer.byteLength(text);
+  out.i32(HEADER_BYTES + textBytes + bytes.length);
+  out.u8(kind);
+  out.i32(id);
+  out.i32(epoch);
+  out.f64(settled);
+  out.i32(textBytes);
+  const at = out.reserve(textBytes);
+  out.bytes.write(text, at);
+  out.slice(bytes);
 }

@@ -2,7 +2,6 @@
  * Requests between nodes. A node that has a newer state than a link has carried sends it first, and the other end
  * adopts it before it reads on, so nobody acts on a message from an epoch that it has not reached.
  */
-import { timingSafeEqual } from 'node:crypto';
 import { ClientError, ClusterError, messageOf } from '../../base/errors.ts';
 import { Signal } from '../../base/signal.ts';
 import { Slice } from '../../base/slice.ts';
@@ -11,6 +10,7 @@ import { type Dialer, formatAddress, type Receiver, type Socket } from '../../en
 import type { Metadata } from '../metadata/metadata.ts';
 import type { Member } from '../metadata/state.ts';
 import { Calls } from './calls.ts';
+import { Handshake } from './handshake.ts';
 import { type Frame, Kind, Link, type LinkOwner } from './link.ts';
 import { type Handler, type Message, NOTHING, RefusalError, SilenceError, type Verb } from './verb.ts';
 
@@ -28,12 +28,6 @@ export interface Observer {
   answeredBy(id: string): void;
   /** A request timed out, or with `lost` the connection ended. */
   missed(id: string, lost: boolean): void;
-}
-
-interface Hello {
-  readonly secret: string;
-  readonly from: string;
-  readonly to: string;
 }
 
 export class Peers implements LinkOwner {
@@ -90,7 +84,7 @@ export class Peers implements LinkOwner {
 
   /** Takes a socket whose first byte, not yet delivered, is `PEER_MAGIC`. */
   accept(socket: Socket): Receiver {
-    const link = new Link(this.env.clock, this);
+    const link = this.newLink();
     link.accepted(socket);
     this.accepted.add(link);
     if (this.stopped) link.close();
@@ -110,10 +104,9 @@ export class Peers implements LinkOwner {
 
   receive(frame: Frame, link: Link): Promise<void> | void {
     const { kind, id, epoch, json, bytes } = frame;
-    if (link.peer === undefined) return this.greet(frame, link);
     link.epoch = Math.max(link.epoch, epoch);
     if (kind === Kind.STATE)
-      return epoch > this.metadata.state.epoch ? this.metadata.receive(bytes.toBuffer()) : undefined;
+      return epoch > this.metadata.state.epoch ? this.metadata.receiveSealed(bytes.toBuffer()) : undefined;
     if (epoch > this.metadata.state.epoch) throw new ClusterError('A message came ahead of its state');
     this.observer.heard(frame.settled);
     if (kind === Kind.REQUEST || kind === Kind.NOTICE) return this.serve(frame, link, link.peer);
@@ -122,20 +115,15 @@ export class Peers implements LinkOwner {
     else this.calls.fail(id, json as [boolean, string]);
   }
 
-  closed(link: Link): void {
-    if (this.accepted.delete(link)) return;
-    this.dialled.delete(link.peer!);
-    if (!this.stopped) this.observer.missed(link.peer!, true);
-    this.calls.abandon(link.peer!);
+  opened(link: Link): void {
+    if (this.accepted.has(link)) this.observer.greetedBy(link.peer);
   }
 
-  private greet({ kind, json }: Frame, link: Link): void {
-    const { secret, from, to } = json as Hello;
-    const belongs =
-      kind === Kind.HELLO && timingSafeEqual(Buffer.from(secret), Buffer.from(this.metadata.state.secret));
-    if (!belongs || to !== this.id) throw new ClusterError('A stranger called');
-    link.peer = from;
-    this.observer.greetedBy(from);
+  closed(link: Link): void {
+    if (this.accepted.delete(link)) return;
+    this.dialled.delete(link.peer);
+    if (!this.stopped) this.observer.missed(link.peer, true);
+    this.calls.abandon(link.peer);
   }
 
   private serve({ kind, id, epoch, json, bytes }: Frame, link: Link, from: string): Promise<void> | void {
@@ -186,13 +174,16 @@ export class Peers implements LinkOwner {
     return [error instanceof SilenceError, messageOf(error)];
   }
 
+  private newLink(peer?: string): Link {
+    const { clock, random } = this.env;
+    return new Link(clock, this, new Handshake(this.metadata.state.secret, random, this.id, peer));
+  }
+
   private linkTo(member: Member): Link {
     let link = this.dialled.get(member.id);
     if (link === undefined) {
-      this.dialled.set(member.id, (link = new Link(this.env.clock, this)));
-      link.dialled(this.dialer.connect(member, link), member.id);
-      const hello: Hello = { secret: this.metadata.state.secret, from: this.id, to: member.id };
-      this.write(link, Kind.HELLO, 0, hello, NOTHING);
+      this.dialled.set(member.id, (link = this.newLink(member.id)));
+      link.dialled(this.dialer.connect(member, link));
     }
     return link;
   }
@@ -201,7 +192,7 @@ export class Peers implements LinkOwner {
     const { epoch } = this.metadata.state;
     if (link.epoch < epoch) {
       link.epoch = epoch;
-      this.write(link, Kind.STATE, 0, null, Slice.of(this.metadata.encoded));
+      this.write(link, Kind.STATE, 0, null, Slice.of(this.metadata.sealed));
     }
     this.write(link, kind, id, json, bytes);
   }

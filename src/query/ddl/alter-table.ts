@@ -12,6 +12,7 @@ import { acceptsValuesOf } from '../../types/compatibility.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { parseInteger } from '../../types/integers.ts';
 import { COUNTER, isCollection, subtypesOf } from '../../types/types.ts';
+import { declaredMask } from '../access/masks.ts';
 import { columnOf, type PlanContext } from '../context.ts';
 import type { Apply } from './change.ts';
 import { checkNameLength, declaredType, NESTED_CELLS, nestsCells, STATIC_WITHOUT_CLUSTERING } from './columns.ts';
@@ -41,11 +42,13 @@ export function alterTable({ table: name, ifExists, alteration }: AlterTable, co
 function altered(table: Table, alteration: TableAlteration, keyspace: Keyspace, context: PlanContext): Table {
   switch (alteration.kind) {
     case 'add':
-      return addColumns(table, alteration, keyspace);
+      return addColumns(table, alteration, keyspace, context);
     case 'drop':
       return dropColumns(table, alteration, dropTime(alteration.timestamp, context));
     case 'rename':
       return renameColumns(table, alteration);
+    case 'mask':
+      return maskColumn(table, alteration, context);
     case 'with':
       return setOptions(table, alteration.properties);
     case 'retype':
@@ -55,7 +58,12 @@ function altered(table: Table, alteration: TableAlteration, keyspace: Keyspace, 
   }
 }
 
-function addColumns(table: Table, { columns: added, ifNotExists }: Alteration<'add'>, keyspace: Keyspace): Table {
+function addColumns(
+  table: Table,
+  { columns: added, ifNotExists }: Alteration<'add'>,
+  keyspace: Keyspace,
+  context: PlanContext,
+): Table {
   const columns = new Map(table.columnsByName);
   const dropped = new Map(byName(table.droppedColumns));
   // No id is ever given up, so the ids in use are exactly those below their count.
@@ -79,6 +87,7 @@ function addColumns(table: Table, { columns: added, ifNotExists }: Alteration<'a
       id: before?.id ?? nextId++,
       descending: false,
       droppedAt: before?.droppedAt ?? -Infinity,
+      mask: declaredMask(definition.mask, { name, type }, table, context),
     };
     if (before) checkReturn(column, before);
     checkCounter(table, column, before !== undefined);
@@ -146,7 +155,7 @@ function dropColumns(table: Table, { columns: names, ifExists }: Alteration<'dro
     columns.delete(name);
     // A backdated drop must not bring back what an earlier one took.
     const droppedAt = timestamp > column.droppedAt ? timestamp : column.droppedAt;
-    dropped.push({ ...column, type: withoutUserTypes(type), droppedAt });
+    dropped.push({ ...column, type: withoutUserTypes(type), droppedAt, mask: undefined });
   }
   return columns.size === table.columns.length ? table : withColumns(table, [...columns.values()], dropped);
 }
@@ -168,6 +177,22 @@ function renameColumns(table: Table, { renames }: Alteration<'rename'>): Table {
     columns.set(to, { ...column, name: to });
   }
   return withColumns(table, [...columns.values()], table.droppedColumns);
+}
+
+function maskColumn(
+  table: Table,
+  { column: name, ifExists, mask: call }: Alteration<'mask'>,
+  context: PlanContext,
+): Table {
+  const column = table.columnsByName.get(name);
+  if (!column) {
+    if (ifExists) return table;
+    throw new InvalidRequestError(`Column with name '${name}' doesn't exist on table '${table.name}'`);
+  }
+  const mask = declaredMask(call, column, table, context);
+  if (isDeepStrictEqual(mask, column.mask)) return table;
+  const columns = table.columns.map((each) => (each === column ? { ...column, mask } : each));
+  return withColumns(table, columns, table.droppedColumns);
 }
 
 function setOptions(table: Table, settings: Settings): Table {

@@ -18,7 +18,7 @@ const VERBS = { CREATED: 'CREATE', UPDATED: 'ALTER', DROPPED: 'DROP' };
 
 export function planDdl(ast: Ddl, context: PlanContext): Plan {
   const [event, apply, index] = changeOf(ast, context);
-  return { execute: () => run(event, apply, index, context) };
+  return { execute: ({ options }) => run(event, apply, index, options.user?.name, context) };
 }
 
 /** With `index`, the event is about whichever table has that index. */
@@ -72,8 +72,12 @@ async function run(
   event: SchemaChange,
   apply: Apply,
   index: string | undefined,
+  creator: string | undefined,
   context: PlanContext,
 ): Promise<Result> {
+  if (event.keyspace === 'system_auth' && event.target === 'KEYSPACE' && event.change === 'UPDATED') {
+    return { kind: 'void', warnings: ['Every node holds all roles, so the replication of system_auth stays as it is'] };
+  }
   checkModifiable(event, context);
   checkKeyspaceName(event.keyspace);
   let result: Result = { kind: 'void' };
@@ -85,7 +89,7 @@ async function run(
     result = after === before ? { kind: 'void', warnings } : { kind: 'schema', ...event, name, warnings };
     if (after === before) return schema;
     return after ? withKeyspace(schema, after) : { ...schema, keyspaces: without(schema.keyspaces, event.keyspace) };
-  });
+  }, creator);
   return result;
 }
 

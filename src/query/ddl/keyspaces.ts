@@ -64,12 +64,14 @@ function replicationOf(
   return parseReplication(readMap(setting, 'replication'), {
     keyspace: name,
     datacenters: [...new Set(context.coordinator.members.map(({ datacenter }) => datacenter))],
+    lenient: context.coordinator.isLenient,
     previous: before?.replication,
   });
 }
 
 /** Warnings for the factors that the nodes cannot meet. */
 function shortages(replication: Replication, keyspace: string, { coordinator }: PlanContext): string[] {
+  if (coordinator.isLenient) return [];
   const perDatacenter = replication.strategy === 'NetworkTopologyStrategy';
   return [...factorsOf(replication)].flatMap(([name, factor]) => {
     const nodes = coordinator.members.filter(({ datacenter }) => !perDatacenter || datacenter === name).length;

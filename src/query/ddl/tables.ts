@@ -8,6 +8,7 @@ import { readText } from '../../schema/setting.ts';
 import { buildTable, type ColumnDefinition, isKeyColumn } from '../../schema/table.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { containsType, COUNTER, DURATION, UUID } from '../../types/types.ts';
+import { declaredMask } from '../access/masks.ts';
 import type { PlanContext } from '../context.ts';
 import { type Apply, existing, firstRepeat } from './change.ts';
 import { declaredType, NESTED_CELLS, nestsCells, STATIC_WITHOUT_CLUSTERING } from './columns.ts';
@@ -23,7 +24,7 @@ export function createTable(ast: CreateTable, context: PlanContext): Apply {
       throw new AlreadyExistsError(message, keyspace.name, name);
     }
     const options = parseOptions(without(ast.properties, 'id'));
-    const columns = columnsOf(ast, key, keyspace);
+    const columns = columnsOf(ast, key, keyspace, context);
     if (ast.compactStorage) throw new InvalidRequestError('COMPACT STORAGE is not supported');
     checkCounters(columns, options.default_time_to_live);
     const id = tableId(ast.properties, context);
@@ -69,12 +70,14 @@ function primaryKeyOf({ table, columns, primaryKeys, clusteringOrder }: CreateTa
   throw new InvalidRequestError(`${fault} ${forTable} (exactly one required)`);
 }
 
-function columnsOf(ast: CreateTable, key: PrimaryKey, keyspace: Keyspace): ColumnDefinition[] {
+function columnsOf(ast: CreateTable, key: PrimaryKey, keyspace: Keyspace, context: PlanContext): ColumnDefinition[] {
   const others = new Map<string, ColumnDefinition>();
   for (const column of ast.columns) {
     const type = declaredType(column, keyspace);
     if (nestsCells(type)) throw new InvalidRequestError(NESTED_CELLS);
-    others.set(column.name, { name: column.name, type, kind: column.static ? 'static' : 'regular' });
+    const { name } = column;
+    const mask = declaredMask(column.mask, { name, type }, { keyspace: keyspace.name, name: ast.table.name }, context);
+    others.set(name, { name, type, kind: column.static ? 'static' : 'regular', mask });
   }
 
   const keyColumns = [...key.partitionKey, ...key.clustering].map((name, position): ColumnDefinition => {

@@ -93,7 +93,10 @@ export function withAlteredBase(keyspace: Keyspace, before: Table, after: Table)
   const followers = views.map((table) => {
     const view = table.view!;
     const where = view.where.map((relation) => ({ ...relation, columns: relation.columns.map(renamed) }));
-    const columns = table.columns.map((column) => ({ ...column, name: renamed(column.name) }));
+    const columns = table.columns.map((column) => {
+      const { name, mask } = columnOf(after, renamed(column.name));
+      return { ...column, name, mask };
+    });
     const gained = view.allColumns ? added.map((column, i) => ({ ...column, id: columns.length + i })) : [];
     if (gained.length === 0 && isDeepStrictEqual(columns, table.columns)) return table;
     return withColumns({ ...table, view: { ...view, where } }, [...columns, ...gained], []);
@@ -140,9 +143,9 @@ function columnsOf(ast: CreateView, base: Table, context: PlanContext): ColumnDe
     }
     const fault = keyTypeFault(column.type);
     if (fault) throw new InvalidRequestError(`${fault} for PRIMARY KEY column '${name}'`);
-    if (position < partitionKey.length) return { name, type: column.type, kind: 'partition_key' };
+    if (position < partitionKey.length) return { ...column, kind: 'partition_key', descending: false };
     const { descending } = ast.clusteringOrder.at(position - partitionKey.length) ?? column;
-    return { name, type: column.type, kind: 'clustering', descending };
+    return { ...column, kind: 'clustering', descending };
   });
   checkKey(ast, base, names);
   const others = selected.filter(({ name }) => !names.includes(name));

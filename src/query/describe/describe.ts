@@ -1,18 +1,17 @@
 /** Plans `DESCRIBE`. A page is an offset into the elements of one schema version. */
 import { InvalidRequestError } from '../../base/errors.ts';
-import { Writer } from '../../base/writer.ts';
 import type { Member } from '../../cluster/metadata/state.ts';
 import { Ring } from '../../cluster/ring/ring.ts';
 import type { Describe, DescribeSubject } from '../../cql/ast.ts';
 import { formatAddress } from '../../env/network.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { quoteIdentifier } from '../../types/identifier.ts';
-import { encodeValue } from '../../types/native.ts';
-import { writePart } from '../../types/packing.ts';
 import { listOf, mapOf, TEXT } from '../../types/types.ts';
-import type { ColumnSpec, RowsResult } from '../api.ts';
+import type { ColumnSpec } from '../api.ts';
 import type { Plan, PlanContext } from '../context.ts';
 import { elementsOf, keyspaceNamed } from './elements.ts';
+import { rowsResult } from './rows.ts';
+import { visibleElements } from './visibility.ts';
 
 const LISTINGS: readonly DescribeSubject['kind'][] = ['keyspaces', 'tables', 'types', 'functions', 'aggregates'];
 
@@ -22,10 +21,10 @@ export function planDescribe({ subject, withInternals }: Describe, context: Plan
   const columns = ['keyspace_name', 'type', 'name', ...(listing ? [] : ['create_statement'])].map((name) => spec(name));
   return {
     columns,
-    execute({ options: { pageSize, pagingState } }) {
+    execute({ options: { pageSize, pagingState, user } }) {
       const { version } = context.coordinator.schema;
       const start = pagingState ? offsetOf(pagingState, version) : 0;
-      const elements = elementsOf(subject, context);
+      const elements = visibleElements(elementsOf(subject, context), 'name' in subject, user, context);
       const end = pageSize > 0 ? start + pageSize : Infinity;
       const rows = elements.slice(start, end).map((element) => {
         const names = [quoteIdentifier(element.keyspace), element.type, quoteIdentifier(element.name)];
@@ -71,10 +70,4 @@ function addressOf(member: Member): string {
 
 function spec(name: string, type: DataType = TEXT): ColumnSpec {
   return { keyspace: 'system', table: 'describe', name, type };
-}
-
-function rowsResult(columns: readonly ColumnSpec[], rows: readonly unknown[][], pagingState?: Buffer): RowsResult {
-  const out = new Writer();
-  for (const row of rows) row.forEach((value, i) => writePart(encodeValue(columns[i].type, value), out));
-  return { kind: 'rows', columns, rowCount: rows.length, rows: out.cut(), pagingState };
 }

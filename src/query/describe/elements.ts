@@ -21,6 +21,8 @@ export interface SchemaElement {
   readonly keyspace: string;
   readonly type: 'keyspace' | 'type' | 'table' | 'index' | 'materialized_view';
   readonly name: string;
+  /** For a table, an index or a view: the table whose permissions it goes by. */
+  readonly table?: string;
   statement(withInternals: boolean): string;
 }
 
@@ -98,7 +100,13 @@ function wholeTable(table: Table, keyspace: Keyspace): SchemaElement[] {
 }
 
 function ofIndex(index: Index, table: Table): SchemaElement {
-  return { keyspace: table.keyspace, type: 'index', name: index.name, statement: () => indexStatement(index, table) };
+  return {
+    keyspace: table.keyspace,
+    type: 'index',
+    name: index.name,
+    table: table.name,
+    statement: () => indexStatement(index, table),
+  };
 }
 
 function ofKeyspace(keyspace: Keyspace): SchemaElement {
@@ -117,6 +125,7 @@ function ofTable(table: Table, { virtual }: Keyspace): SchemaElement {
       keyspace,
       type: 'materialized_view',
       name,
+      table: view.base,
       statement: (internals) => viewStatement(table, view, internals),
     };
   }
@@ -124,6 +133,7 @@ function ofTable(table: Table, { virtual }: Keyspace): SchemaElement {
     keyspace,
     type: 'table',
     name,
+    table: name,
     statement: (withInternals) => (virtual ? virtualTableStatement(table) : tableStatement(table, withInternals)),
   };
 }

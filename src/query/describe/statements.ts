@@ -1,5 +1,6 @@
 /** The CQL that recreates a keyspace, type, table, index or view, laid out to the letter as Cassandra prints it. */
 import { type Index, targetText } from '../../schema/indexes.ts';
+import { maskText } from '../../schema/masks.ts';
 import { compareNames } from '../../schema/names.ts';
 import { type OptionForm, type OptionValue, TABLE_OPTIONS } from '../../schema/options.ts';
 import { factorsOf } from '../../schema/replication.ts';
@@ -83,8 +84,9 @@ function definition(table: Table, dropped: readonly Column[], clauses: readonly 
   return `TABLE ${fullName(table)} ${block(lines)} WITH ${clauses.join(`\n${INDENT}AND `)};`;
 }
 
-function columnDefinition({ name, type, kind }: Column): string {
-  return `${quoteIdentifier(name)} ${type.cql}${kind === 'static' ? ' static' : ''}`;
+function columnDefinition({ name, type, kind, mask }: Column): string {
+  const masked = mask ? ` MASKED WITH ${maskText(mask, type)}` : '';
+  return `${quoteIdentifier(name)} ${type.cql}${kind === 'static' ? ' static' : ''}${masked}`;
 }
 
 function primaryKey({ partitionKey, clustering }: Table): string {

@@ -1,0 +1,13 @@
+/** A password in a file, which unlike an argument is not shown to everyone who lists the processes. */
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+
+export function readPasswordFile(path: string): string {
+  return readFileSync(path, 'utf8').replace(/^\uFEFF|\r?\n$/g, '');
+}
+
+/** Writes a file that only its owner may read, unless there is one, and says whether it did. */
+export function createPasswordFile(path: string, password: string): boolean {
+  if (existsSync(path)) return false;
+  writeFileSync(path, `${password}\n`, { mode: 0o600, flag: 'wx', flush: true });
+  return true;
+}

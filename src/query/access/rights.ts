@@ -1,0 +1,69 @@
+/** What one role may do under one state of the cluster, with all that it inherits. */
+import { UnauthorizedError } from '../../base/errors.ts';
+import {
+  chainOf,
+  grantsOf,
+  heldBy,
+  partsOf,
+  type Permission,
+  type Resource,
+  resourceText,
+  type Role,
+  type Roles,
+  tableResource,
+} from '../../schema/roles.ts';
+import type { Table } from '../../schema/table.ts';
+
+/** A grant on all keyspaces does not reach these. */
+const SYSTEM_KEYSPACE = /^system(?:_auth|_schema|_traces|_views|_virtual_schema)?$/;
+
+export class Rights {
+  readonly superuser: boolean;
+  /** The names of the role and of those that it is a member of. */
+  readonly held: ReadonlySet<string>;
+  private readonly grants = new Map<Resource, Set<Permission>>();
+  private readonly unmasked = new Map<Table, boolean>();
+
+  /** Without a `role`, it was dropped, and may do nothing. */
+  constructor(
+    readonly name: string,
+    role: Role | undefined,
+    roles: Roles,
+  ) {
+    const held = role ? heldBy(role, roles) : [];
+    this.superuser = held.some(({ superuser }) => superuser);
+    this.held = new Set(held.map((each) => each.name));
+    for (const [resource, permissions] of held.flatMap(grantsOf)) {
+      this.grants.set(resource, new Set([...(this.grants.get(resource) ?? []), ...permissions]));
+    }
+  }
+
+  has(permission: Permission, resource: Resource): boolean {
+    return this.superuser || this.reaching(resource).some((each) => this.grants.get(each)?.has(permission));
+  }
+
+  require(permission: Permission, resource: Resource): void {
+    if (this.has(permission, resource)) return;
+    throw new UnauthorizedError(
+      `User ${this.name} has no ${permission} permission on ${resourceText(resource)} or any of its parents`,
+    );
+  }
+
+  /** Whether it has any permission on the resource, or on something inside it. */
+  touches(resource: Resource): boolean {
+    if (this.superuser || this.reaching(resource).some((each) => this.grants.has(each))) return true;
+    return [...this.grants.keys()].some((each) => each.startsWith(`${resource}/`));
+  }
+
+  /** Quick enough to ask for every cell. */
+  unmasks(table: Table): boolean {
+    let known = this.unmasked.get(table);
+    if (known === undefined) this.unmasked.set(table, (known = this.has('UNMASK', tableResource(table))));
+    return known;
+  }
+
+  private reaching(resource: Resource): Resource[] {
+    const [root, keyspace = ''] = partsOf(resource);
+    return chainOf(resource).slice(0, root === 'data' && SYSTEM_KEYSPACE.test(keyspace) ? -1 : undefined);
+  }
+}
