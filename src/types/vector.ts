@@ -22,7 +22,7 @@ function checkSize(type: VectorType, needed: number, { length }: Buffer): void {
 }
 
 /** Throws unless the framing is right. */
-function splitVector(type: VectorType, value: Buffer): Buffer[] {
+export function splitVector(type: VectorType, value: Buffer): Buffer[] {
   const items: Buffer[] = [];
   let at = 0;
   while (items.length < type.dimension && at <= value.length) {
