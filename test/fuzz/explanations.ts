@@ -1,11 +1,13 @@
 /** The differences from Cassandra that are known and meant. docs/compatibility.md lists each under its name. */
-import { type Answer, haveSameRows, headerOf, linesOf, wrote } from './answer.ts';
-import type { Request } from './round.ts';
-import { nativeName } from './values.ts';
+import { agree, type Answer, haveSameRows, headerOf, linesOf, wrote } from './answer.ts';
+import { type Request, WHOLE_PAGE } from './round.ts';
+import { isMultiCell, nativeName, typeText } from './values.ts';
 
 export interface Difference extends Request {
   readonly ours: Answer;
   readonly theirs: Answer;
+  /** What Cassandra says to a read when it is asked once more, without paging. */
+  readonly again?: Answer;
 }
 
 const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
@@ -17,6 +19,16 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
         String((fraction.length > 8 ? Number : Math.fround)(Number(text))),
       ),
     ),
+
+  'year-before-1': (difference) =>
+    agreeAfter(difference, (line) => line.replace(/-(\d{4,})(?=-\d\d-\d\d[T ])/g, (_, year) => `+${Number(year) + 1}`)),
+
+  'decimal-scale': (difference) =>
+    difference.table.columns.some(
+      (column) =>
+        typeText(column.type).includes('decimal') &&
+        (column.type.kind !== 'native' || difference.table.clustering.some((key) => key === column)),
+    ) && agreeAfter(difference, (line) => line.replace(/(?<=\d)\.0+\b/g, '')),
 
   'legacy-timeuuid': ({ ours, theirs }) =>
     headerOf(theirs).includes('legacytimeuuid') &&
@@ -30,7 +42,8 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
       const isCast = new RegExp(`CAST\\(\\(*${name}\\b`).test(text);
       if (!theirs.error)
         return (
-          isCast && agreeAfter(difference, (line) => line.replace(new RegExp(`cast\\(${name} as \\w+\\)`, 'g'), name))
+          isCast &&
+          agreeAfter(difference, (line) => line.replace(new RegExp(`(cast\\()+${name}( as \\w+\\))+`, 'g'), name))
         );
       return (
         (new RegExp(`\\(${name}\\b.* FROM`).test(text) && theirs.message.startsWith('Invalid call to function')) ||
@@ -58,6 +71,17 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     !theirs.error &&
     table.indexed.some(({ name, type }) => nativeName(type) === 'inet' && isSliced(name, text)),
 
+  'indexed-vector-filter': ({ text, table, ours, theirs }) =>
+    table.indexed.length > 0 &&
+    !ours.error &&
+    !theirs.error &&
+    ours.rows.length <= theirs.rows.length &&
+    table.columns.some(({ name, type }) => type.kind === 'vector' && new RegExp(` ${name} ([=<>]|IN)`).test(text)),
+
+  'stale-index-entry': (difference) =>
+    difference.table.indexed.some(({ name }) => difference.text.includes(` ${name} CONTAINS `)) &&
+    agreesAgain(difference),
+
   'descending-index-range': ({ text, table, ours, theirs }) =>
     ours.message.includes('ALLOW FILTERING') &&
     !theirs.error &&
@@ -75,7 +99,10 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     !ours.error &&
     !theirs.error &&
     ours.rows.length <= theirs.rows.length &&
-    table.statics.some(({ name }) => text.includes(` ${name} CONTAINS KEY `)),
+    table.statics.some(
+      ({ name, type }) =>
+        isMultiCell(type) && text.includes(` ${name} ${type.kind === 'set' ? 'CONTAINS' : 'CONTAINS KEY'} `),
+    ),
 
   'tuple-argument': ({ theirs }) =>
     /^Type error: \(.*\) cannot be passed as .* of type frozen<tuple</.test(theirs.message),
@@ -89,17 +116,33 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'empty-key-in-empty-read': ({ text, ours, theirs }) =>
     text.startsWith('SELECT') && ours.message === 'Key may not be empty' && !theirs.error,
 
-  'server-error': ({ theirs }) => theirs.error === 'ServerError' || theirs.error === 'ReadFailure',
+  'paged-read': (difference) => difference.pageSize < WHOLE_PAGE && agreesAgain(difference),
 
-  'paged-groups': ({ text, ours, theirs }) =>
-    !ours.error && text.includes('GROUP BY') && theirs.message === 'Invalid value for the paging state',
+  'nan-to-decimal': ({ ours, theirs }) =>
+    threw(theirs, /NumberFormatException: Character [IN] /) && ours.message.endsWith('converted into a decimal'),
+
+  'counter-from-json': ({ text, table, theirs }) =>
+    threw(theirs, /UnsupportedOperationException$/) && table.counts && /from_?json/i.test(text),
+
+  'short-tuple-to-json': ({ text, table, ours, theirs }) =>
+    threw(theirs, /IndexOutOfBoundsException$/) &&
+    !ours.error &&
+    /^SELECT JSON|to_?json/i.test(text) &&
+    table.columns.some(({ type }) => typeText(type).includes('tuple')),
+
+  'descending-empty-map': ({ text, table, theirs }) =>
+    threw(theirs, /MapType cannot be cast to class \S*SetType/) &&
+    text.includes('{}') &&
+    table.clustering.some(({ type }, i) => type.kind === 'map' && table.descending[i]),
+
+  'list-of-no-partition': ({ text, ours, theirs }) =>
+    threw(theirs, /Index 0 out of bounds for length 0/) && !ours.error && /\bk\d+ IN \(\)/.test(text),
 
   'checked-before-condition': ({ ours, theirs }) => ours.error !== '' && isRefusal(theirs),
 
   'map-element-condition': ({ text, table, ours, theirs }) =>
     !ours.error &&
-    !theirs.error &&
-    wrote(ours) !== wrote(theirs) &&
+    (theirs.error ? theirs.error === 'ServerError' : wrote(ours) !== wrote(theirs)) &&
     table.columns.some(
       ({ name, type }) => type.kind === 'map' && new RegExp(` (IF|IF [^;]* AND) ${name}\\[`).test(text),
     ),
@@ -124,6 +167,15 @@ export const RULE_NAMES = Object.keys(RULES);
 
 export function explain(difference: Difference): string | undefined {
   return RULE_NAMES.find((name) => RULES[name](difference));
+}
+
+function agreesAgain({ again, ...difference }: Difference): boolean {
+  return again !== undefined && (agree(difference.ours, again) || !!explain({ ...difference, theirs: again }));
+}
+
+/** Whether Cassandra failed with this Java exception. */
+function threw({ error, message }: Answer, exception: RegExp): boolean {
+  return error === 'ServerError' && exception.test(message);
 }
 
 function isSliced(column: string, text: string): boolean {

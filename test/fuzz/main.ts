@@ -9,7 +9,7 @@ import { freshKeyspaceName } from '../support/play.ts';
 import { WireSession } from '../support/wire-session.ts';
 import { agree, type Answer, ask, linesOf, wrote } from './answer.ts';
 import { type Difference, explain } from './explanations.ts';
-import { type Request, round } from './round.ts';
+import { type Request, round, WHOLE_PAGE } from './round.ts';
 
 const SHOWN_LINES = 4;
 const SHOWN_A_ROUND = 3;
@@ -21,10 +21,10 @@ const options = new Command('fuzz')
   .option('--seed <n>', 'decides every statement', Number, 1)
   .option('--length <n>', 'statements for each table', Number, 5000)
   .option('--parallel <n>', 'tables in flight', Number, 48)
-  .option('--round <n>', 'plays only this table', Number)
+  .option('--round <n...>', 'plays only these tables')
   .option('--scripts <folder>', 'writes there the statements that lead up to each difference')
   .parse()
-  .opts<{ statements: number; seed: number; length: number; parallel: number; round?: number; scripts?: string }>();
+  .opts<{ statements: number; seed: number; length: number; parallel: number; round?: string[]; scripts?: string }>();
 
 const tally = { statements: 0, successes: 0, selects: 0, selectsWithRows: 0, unexplained: 0 };
 const explained = new Map<string, number>();
@@ -41,7 +41,8 @@ async function playRound(number: number, ours: WireSession, theirs: WireSession)
     const isRead = text.startsWith('SELECT');
     count(isRead, difference.theirs);
     if (!agree(difference.ours, difference.theirs)) {
-      const rule = explain(difference);
+      const again = isRead ? await ask(theirs, { ...request, pageSize: WHOLE_PAGE }) : undefined;
+      const rule = explain({ ...difference, again });
       if (rule) explained.set(rule, (explained.get(rule) ?? 0) + 1);
       else tally.unexplained++;
       if (!rule && shown++ < SHOWN_A_ROUND) await report(`${number}-${shown}`, difference, changes);
@@ -89,10 +90,11 @@ async function fuzz(addresses: readonly string[]): Promise<void> {
   const keyspace = freshKeyspaceName();
   const sessions = await Promise.all(addresses.map((address) => WireSession.open(address)));
   const onBoth = (text: string) => Promise.all(sessions.map((session) => session.execute(text)));
-  let next = options.round ?? 0;
-  const hasMore = () => (options.round === undefined ? tally.statements < options.statements : next === options.round);
+  const chosen = options.round?.map(Number);
+  let next = 0;
+  const hasMore = () => tally.statements < options.statements && next < (chosen?.length ?? Infinity);
   const work = async (): Promise<void> => {
-    while (hasMore()) await playRound(next++, sessions[0], sessions[1]);
+    while (hasMore()) await playRound(chosen ? chosen[next++] : next++, sessions[0], sessions[1]);
   };
 
   const replication = `{'class': 'SimpleStrategy', 'replication_factor': 1}`;

@@ -11,19 +11,26 @@ export function keyValue(dice: Dice, column: KeyColumn): string {
 
 /** `=` on each column, or `IN` as often as `inPercent` says. */
 export function equalities(dice: Dice, columns: readonly KeyColumn[], inPercent = 0): string[] {
-  return columns.map((column) =>
-    dice.chance(inPercent)
-      ? `${column.name} IN (${dice.times(dice.chance(3) ? 0 : 1, 3, () => keyValue(dice, column)).join(', ')})`
-      : `${column.name} = ${keyValue(dice, column)}`,
-  );
+  return columns.map((column) => equality(column, picked(dice, column, inPercent)));
+}
+
+/** One value, or a list of them for `IN`. */
+function picked(dice: Dice, column: KeyColumn, inPercent: number): string | string[] {
+  if (!dice.chance(inPercent)) return keyValue(dice, column);
+  return dice.times(dice.chance(3) ? 0 : 1, 3, () => keyValue(dice, column));
+}
+
+function equality({ name }: KeyColumn, values: string | string[]): string {
+  return Array.isArray(values) ? `${name} IN (${values.join(', ')})` : `${name} = ${values}`;
 }
 
 /** A prefix of the clustering columns, perhaps followed by a range of one column or of several. */
 export function clusteringSlice(dice: Dice, { clustering, descending }: Table): string[] {
   const fixed = dice.chance(50) ? 0 : dice.below(clustering.length + 1);
-  const prefix = equalities(dice, clustering.slice(0, fixed), 30);
+  let values = clustering.slice(0, fixed).map((column) => picked(dice, column, 30));
+  const prefix = () => values.map((value, i) => equality(clustering[i], value));
   const rest = clustering.slice(fixed);
-  if (rest.length === 0) return prefix;
+  if (rest.length === 0) return prefix();
   const tuple = (columns: readonly KeyColumn[]) => `(${columns.map((column) => keyValue(dice, column)).join(', ')})`;
   const leading = () => rest.slice(0, 1 + dice.below(rest.length));
   const single = (operators: string) => `${rest[0].name} ${dice.word(operators)} ${keyValue(dice, rest[0])}`;
@@ -31,21 +38,20 @@ export function clusteringSlice(dice: Dice, { clustering, descending }: Table): 
     `(${namesOf(columns)}) ${dice.word(operators)} ${tuple(columns)}`;
   const choices = (columns = leading()) =>
     `(${namesOf(columns)}) IN (${dice.times(1, 3, () => tuple(columns)).join(', ')})`;
-  // Under mixed orders, Cassandra finds rows between bounds of different lengths that leave no room.
-  const between = (columns = leading()) => [
-    multiple('> >=', columns),
-    multiple('< <=', descending.includes(true) ? columns : leading()),
-  ];
-  return prefix.concat(
-    dice.weighted([
-      [6, () => []],
-      [5, () => [single(SLICES)]],
-      [2, () => [single('> >='), single('< <=')]],
-      [2, () => [multiple(`${SLICES} =`)]],
-      [1, () => between()],
-      [1, () => [choices()]],
-    ]),
-  );
+  // Cassandra finds rows outside bounds of different lengths, under mixed orders or after a repeated `IN` value.
+  const between = (columns = leading()) => {
+    values = values.map((value) => (Array.isArray(value) ? [...new Set(value)] : value));
+    return [multiple('> >=', columns), multiple('< <=', descending.includes(true) ? columns : leading())];
+  };
+  const range = dice.weighted([
+    [6, () => []],
+    [5, () => [single(SLICES)]],
+    [2, () => [single('> >='), single('< <=')]],
+    [2, () => [multiple(`${SLICES} =`)]],
+    [1, () => between()],
+    [1, () => [choices()]],
+  ]);
+  return [...prefix(), ...range];
 }
 
 export function tokenRange(dice: Dice, { partitionKey }: Table): string {

@@ -10,7 +10,7 @@ export interface Request {
   readonly table: Table;
 }
 
-const WHOLE_PAGE = 5000;
+export const WHOLE_PAGE = 5000;
 
 /** The same seed and number always give the same statements. */
 export function* round(seed: number, number: number, length: number): Generator<Request> {
@@ -38,5 +38,7 @@ function garble(dice: Dice, text: string): string {
   const words = text.split(' ');
   const at = dice.below(words.length);
   const replacement = dice.pick([[], [words[at], words[at]], [dice.word('none null AND , ( 1 FROM')]]);
-  return words.toSpliced(at, 1, ...replacement).join(' ');
+  const garbled = words.toSpliced(at, 1, ...replacement).join(' ');
+  // The two servers would not see such a cell expire between the same two statements.
+  return /\bTTL 1\b/.test(garbled) ? text : garbled;
 }
