@@ -152,3 +152,27 @@ describe('vector search', () => {
     await db.close();
   });
 });
+
+test('an index of a damaged table lets writes through, and hides neither the damage nor a row', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE, 'CREATE INDEX i ON t (v)');
+  await each(db, 100, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${c})`);
+  await db.flush();
+  await db.store.settle();
+  await db.close();
+  const path = db.paths('Data.db').find((name) => name.includes('/t-'))!;
+  const flip = () => db.files.flipBit(path, () => 100);
+
+  flip();
+  await db.open('UPDATE t SET v = 7 WHERE k = 0 AND c = 50');
+  await expect(db.execute('SELECT c FROM t WHERE v = 7')).rejects.toThrow('is damaged');
+  await db.close();
+
+  // As if the file were put back from a backup. The index missed the write, so it must not be trusted.
+  flip();
+  await db.open();
+  expect(await db.ints('SELECT c FROM t WHERE v = 7')).toEqual([7, 50]);
+  await db.store.settle();
+  expect(await traced(db, 'SELECT c FROM t WHERE v = 7')).toMatchObject({ rows: [7, 50], candidates: 2 });
+  expect(await traced(db, 'SELECT c FROM t WHERE v = 50')).toMatchObject({ rows: [], candidates: 0 });
+  await db.close();
+});
