@@ -5,12 +5,14 @@ import { Generator } from './generator.ts';
 import { playHistory } from './history.ts';
 
 const GRACE_SECONDS = 60;
+const WINDOWS = "AND compaction = {'class': 'TimeWindowCompactionStrategy', 'compaction_window_unit': 'MINUTES'}";
 
 export async function playLocally(seed: number, steps: number): Promise<number> {
   const generator = new Generator(seed);
   const memoryBudgetBytes = TINY.memoryBudgetBytes * (1 + 20 * generator.choose(2));
-  const database = new Database({ ...TINY, memoryBudgetBytes, minGraceSeconds: GRACE_SECONDS });
-  await database.open(KEYSPACE, generator.createTable('gc_grace_seconds = 0'));
+  const tuning = { ...TINY.tuning, blockBytes: [20, 60, 400][generator.choose(3)] };
+  const database = new Database({ tuning, memoryBudgetBytes, minGraceSeconds: GRACE_SECONDS });
+  await database.open(KEYSPACE, generator.createTable(`gc_grace_seconds = 0 ${seed % 3 === 0 ? WINDOWS : ''}`));
   let eraStartMs = database.nowMs;
   const background: Promise<void>[] = [];
   const quiet = () => Promise.all(background.splice(0));
@@ -30,6 +32,7 @@ export async function playLocally(seed: number, steps: number): Promise<number> 
     'flush in the background': () => background.push(database.flush()),
     compact: () => database.compact(),
     'compact in the background': () => background.push(database.compact()),
+    'due compactions run': () => database.store.settle(),
     restart: () => quiet().then(() => database.restart()),
     'power cut': () => quiet().then(() => database.crash(generator.choose)),
   };
