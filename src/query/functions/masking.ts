@@ -5,9 +5,14 @@ import type { DataType, NativeName } from '../../types/data-type.ts';
 import { packFields, packItems } from '../../types/packing.ts';
 import { ASCII, BLOB, INT, isCollection, subtypesOf, TEXT } from '../../types/types.ts';
 import { packVector } from '../../types/vector.ts';
-import type { Call, Definitions, ScalarFunction } from './function.ts';
+import type { Call, ScalarFunction } from './function.ts';
 import { GenericCall } from './generic.ts';
 import { leastTimeuuid } from './time.ts';
+
+/** It needs nothing of the node, so it can also mask a column. */
+interface MaskFunction extends ScalarFunction {
+  run(args: readonly (Buffer | null)[]): Buffer | null;
+}
 
 /** As literals; any other native type's is `0`. */
 const DEFAULT_MASKS: Partial<Record<NativeName, string>> = {
@@ -45,13 +50,13 @@ function defaultMask(type: DataType): Buffer {
 function masking(
   call: Call,
   parameters: readonly string[],
-  runFor: (type: DataType) => ScalarFunction['run'],
-): ScalarFunction {
+  runFor: (type: DataType) => MaskFunction['run'],
+): MaskFunction {
   const type = new GenericCall(call, parameters).typeOf(0, call.receiver);
   return { kind: 'scalar', parameters: parameters.map(() => type), returns: type, run: runFor(type) };
 }
 
-function partial(call: Call, inner: boolean): ScalarFunction {
+function partial(call: Call, inner: boolean): MaskFunction {
   const generic = new GenericCall(call, ['[text|varchar|ascii]', 'int', 'int', '[text]'], 1);
   const allowed = [[TEXT, ASCII], [INT], [INT], [TEXT]];
   const [returns] = call.args.map((_, i) => generic.oneOf(i, allowed[i]));
@@ -78,7 +83,7 @@ function partial(call: Call, inner: boolean): ScalarFunction {
   };
 }
 
-function hash(call: Call): ScalarFunction {
+function hash(call: Call): MaskFunction {
   const generic = new GenericCall(call, ['any', '[text]'], 1);
   const parameters = [generic.typeOf(0), TEXT].slice(0, call.args.length);
   if (parameters.length > 1) generic.oneOf(1, [TEXT]);
@@ -99,7 +104,7 @@ function hash(call: Call): ScalarFunction {
   };
 }
 
-export const MASKING_FUNCTIONS: Definitions = {
+export const MASKING_FUNCTIONS: Readonly<Record<string, (call: Call) => MaskFunction>> = {
   mask_null: (call) => masking(call, ['any'], () => () => null),
   mask_default: (call) => masking(call, ['any'], (type) => () => defaultMask(type)),
   mask_replace: (call) => masking(call, ['any', 'any'], () => (args) => args[1]),
