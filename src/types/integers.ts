@@ -6,6 +6,7 @@ import { EMPTY_VALUE, type NativeDefinition, nativeType, sizeCheck, unableToMake
 import { writeSigned, writeTag } from './order.ts';
 
 const WORD = 2 ** 32;
+const ZERO = 0x30;
 
 export function encodeInt64(value: Int64): Buffer {
   const bytes = Buffer.allocUnsafe(8);
@@ -31,9 +32,15 @@ function halfRange(bits: number): number {
 
 /** Undefined unless the text is a decimal integer that fits in `bits`. */
 export function parseInteger(text: string, bits: number): Int64 | undefined {
-  if (!/^[+-]?0*\d{1,19}$/.test(text)) return undefined;
-  const near = Number(text) || 0;
-  if (Math.abs(near) < halfRange(bits)) return near;
+  const first = text[0] === '-' || text[0] === '+' ? 1 : 0;
+  let size = first < text.length ? 0 : Infinity;
+  for (let i = first; i < text.length; i++) {
+    const digit = text.charCodeAt(i) - ZERO;
+    if (digit < 0 || digit > 9) return undefined;
+    size = 10 * size + digit;
+  }
+  if (size < halfRange(bits)) return text[0] === '-' ? 0 - size : size;
+  if (size > WORD * WORD) return undefined;
   const exact = BigInt(text);
   return BigInt.asIntN(bits, exact) === exact ? toInt64(exact) : undefined;
 }
