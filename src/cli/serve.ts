@@ -15,6 +15,10 @@ export function addServe(program: Command): void {
   for (const [name, setting] of Object.entries(SETTINGS)) {
     command.addOption(optionFor(flagOf(name), setting).conflicts(name === 'memory' ? ['data'] : []));
   }
+}
+
+/** What `--cores` runs in each of its processes. */
+export function addCore(program: Command): void {
   program.command('core', { hidden: true }).action(async () => {
     const signalled = stopSignal();
     await (await import('../server/cores.ts')).runCore(signalled);
@@ -22,10 +26,12 @@ export function addServe(program: Command): void {
 }
 
 async function serve(settings: Settings): Promise<void> {
-  const group = await startGroup(settings);
+  const group = settings.testControls
+    ? await (await import('../server/testbed/testbed.ts')).Testbed.start(settings)
+    : await startGroup(settings);
   const { nodes } = group;
   const signalled = stopSignal();
-  void greet(group, settings);
+  const unready = new Promise<never>((_, reject) => void greet(group, settings).catch(reject));
   const allDismissed = Promise.all(
     nodes.map(async (node) => {
       await node.dismissed;
@@ -33,26 +39,29 @@ async function serve(settings: Settings): Promise<void> {
       await node.stop();
     }),
   );
-  const failure = await Promise.race([signalled, allDismissed, group.broken]);
-  await group.stop();
+  const failure = await Promise.race([signalled, allDismissed, group.broken, unready]).finally(() => group.stop());
   if (typeof failure === 'string') throw new SetupError(failure);
   console.log('Cenotaph has stopped');
 }
 
-async function greet({ nodes }: Group, { memory }: Settings): Promise<void> {
+async function greet({ nodes }: Group, { memory, port, dc }: Settings): Promise<void> {
   const cancel = systemClock.after(SLOW_JOIN_MS, () =>
-    console.log('Cenotaph is joining its cluster, and takes clients once it has its data: see nodetool status'),
+    console.log('Cenotaph is joining its cluster or loading --init, and takes clients once it has its data'),
   );
   const joined = await Promise.all(
     nodes.map((node) => Promise.race([node.ready.then(() => [node]), node.dismissed.then(() => [])])),
-  );
-  cancel();
+  ).finally(cancel);
   const lines = joined.flat().map((node) => {
     const admin = formatAddress({ host: node.adminHost, port: node.adminPort });
     const data = memory ? 'memory only' : resolve(node.data);
     return `Cenotaph is listening for CQL clients on ${formatAddress(node)} (admin on ${admin}, data in ${data})`;
   });
-  if (lines.length > 0) console.log(lines.join('\n'));
+  if (lines.length === 0) return;
+  if (port === 0) {
+    const all = joined.flat().map(({ host, port, adminHost, adminPort }) => ({ host, port, adminHost, adminPort }));
+    lines.push(JSON.stringify({ ...all[0], datacenter: dc, nodes: all }));
+  }
+  console.log(lines.join('\n'));
 }
 
 /** Only the first signal is caught: a second ends the process at once. */

@@ -26,29 +26,29 @@ export class Background {
 
   /** Runs a task that nobody waits for. It is expected to meet absent peers and full disks, and is tried again later. */
   run(task: () => Promise<unknown>): void {
-    if (this.stopped) return;
-    const running: Promise<void> = task().then(
-      () => void this.tasks.delete(running),
-      (error: unknown) => {
-        this.tasks.delete(running);
-        if (!(error instanceof ClientError)) this.report(error);
-      },
-    );
-    this.tasks.add(running);
+    if (!this.stopped) void this.track(task());
   }
 
   /** Runs `task` again and again, with a pause before each time. */
   every(pauseMs: number, task: () => unknown): void {
-    this.run(async () => {
+    const repeat = async (): Promise<void> => {
       for (;;) {
         await this.sleep(pauseMs);
-        try {
-          await task();
-        } catch (error) {
-          if (!(error instanceof ClientError)) this.report(error);
-        }
+        this.checkRunning();
+        await this.track((async () => task())());
       }
-    });
+    };
+    // Only a stop ends it.
+    repeat().catch(() => {});
+  }
+
+  /** Whether no task is under way. Those that repeat count only between their pauses. */
+  get isIdle(): boolean {
+    return this.tasks.size === 0;
+  }
+
+  async idle(): Promise<void> {
+    while (!this.isIdle) await Promise.all(this.tasks);
   }
 
   checkRunning(): void {
@@ -59,6 +59,18 @@ export class Background {
     this.stopped = true;
     for (const wake of this.sleepers) wake();
     await Promise.all(this.tasks);
+  }
+
+  private track(work: Promise<unknown>): Promise<void> {
+    const running: Promise<void> = work.then(
+      () => void this.tasks.delete(running),
+      (error: unknown) => {
+        this.tasks.delete(running);
+        if (!(error instanceof ClientError)) this.report(error);
+      },
+    );
+    this.tasks.add(running);
+    return running;
   }
 
   private report(error: unknown): void {

@@ -30,6 +30,7 @@ import { Acceptor } from './paxos/acceptor.ts';
 import { Proposer, QUORUM_OF } from './paxos/proposer.ts';
 import { Reads } from './read/reads.ts';
 import { ReplicaReads } from './read/replica-reads.ts';
+import { TombstoneCounts } from './read/tombstone-counts.ts';
 import { Exchanges } from './repair/exchange.ts';
 import { Rebuilder } from './repair/rebuilder.ts';
 import { Repairs } from './repair/repairs.ts';
@@ -66,6 +67,7 @@ export class ClusterNode implements Coordinator {
   readonly settlement: Settlement;
   readonly membership: Membership;
   readonly views: Views;
+  readonly tombstones: TombstoneCounts;
   private readonly replica: Replica;
   private readonly batchLog: BatchLog;
   private readonly writes: Writes;
@@ -103,6 +105,7 @@ export class ClusterNode implements Coordinator {
     this.reads = new Reads(local, (member) => this.lags(member));
     this.indexReads = new IndexReads(local, this.reads, this.rebuilder);
     this.views = new Views(local, this.reads, this.writes);
+    this.tombstones = new TombstoneCounts(local);
     new ReplicaReads(local, unconfirmed, this.rebuilder).serve();
 
     peers.observer = {
@@ -175,12 +178,16 @@ export class ClusterNode implements Coordinator {
     return this.local.metadata.state.schema;
   }
 
-  changeSchema(change: (current: Schema) => Schema): Promise<void> {
+  get isLenient(): boolean {
+    return this.local.metadata.state.lenient ?? false;
+  }
+
+  changeSchema(change: (current: Schema) => Schema, creator?: string): Promise<void> {
     return this.changeState((state) => {
       const changed = change(state.schema);
       return changed === state.schema
         ? state
-        : withSchema(state, { ...changed, version: UUID.decode(randomUuid(this.local.env.random)) });
+        : withSchema(state, { ...changed, version: UUID.decode(randomUuid(this.local.env.random)) }, creator);
     });
   }
 
@@ -196,6 +203,10 @@ export class ClusterNode implements Coordinator {
   }
 
   nextTimestamp(): number {
+    return this.local.marks.nextStamp() - this.local.marks.aheadMicros;
+  }
+
+  nextStamp(): number {
     return this.local.marks.nextStamp();
   }
 
@@ -207,8 +218,11 @@ export class ClusterNode implements Coordinator {
     return (this.views.follow(mutation.tables) ? this.views : this.writes).write(mutation, consistency, type);
   }
 
-  writeIf<T>(conditional: Conditional<T>): Promise<T> {
-    const after = Number(conditional.after ?? 0);
+  writeIf<T>(asked: Conditional<T>): Promise<T> {
+    const { aheadMicros } = this.local.marks;
+    const conditional: Conditional<T> =
+      aheadMicros === 0 ? asked : { ...asked, decide: (level, ballot) => asked.decide(level, ballot - aheadMicros) };
+    const after = Number(conditional.after ?? 0) + aheadMicros;
     if (after < (this.local.env.clock.nowMs() + 1) * 1000) this.local.marks.pass(after);
     if (this.views.follow([conditional.table])) return this.views.writeIf(conditional, this.proposer);
     return this.proposer.run(conditional);
@@ -228,9 +242,11 @@ export class ClusterNode implements Coordinator {
 
   /** The stamp before which a table's deletions are on every replica and past their grace. */
   purgeableBefore(table: Table): number {
-    if (isCounterTable(table)) return 0;
-    const graceSeconds = Math.max(table.options.gc_grace_seconds, this.parts.settings.minGraceSeconds);
-    return this.settledStamp() - graceSeconds * 1e6;
+    return isCounterTable(table) ? 0 : this.settledStamp() - this.graceSeconds(table) * 1e6;
+  }
+
+  graceSeconds(table: Table): number {
+    return Math.max(table.options.gc_grace_seconds, this.parts.settings.minGraceSeconds);
   }
 
   settledStamp(): number {
@@ -281,7 +297,8 @@ export class ClusterNode implements Coordinator {
     return this.reads.read(command, QUORUM_OF[serial], sink);
   }
 
-  private async changeState(change: (state: ClusterState) => ClusterState): Promise<void> {
+  /** Resolves once the change is in force on every node that is up. */
+  async changeState(change: (state: ClusterState) => ClusterState): Promise<void> {
     await this.local.metadata.update(change);
     await Promise.all([this.buried, this.local.liveness.pingAll(true)]);
   }

@@ -9,6 +9,7 @@ import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import type { Schema } from '../schema/schema.ts';
 import type { Column, Table } from '../schema/table.ts';
 import type { Member } from './metadata/state.ts';
+import type { TombstoneCounts } from './read/tombstone-counts.ts';
 
 export type SerialConsistency = Extract<Consistency, 'SERIAL' | 'LOCAL_SERIAL'>;
 
@@ -43,13 +44,19 @@ export interface Coordinator {
   /** Every node, this one included. The array is replaced when any of them changes. */
   readonly members: readonly Member[];
   readonly schema: Schema;
+  readonly tombstones: TombstoneCounts;
+  /** Whether the members stand in for whatever data centres and replicas a keyspace names. */
+  readonly isLenient: boolean;
   /**
    * Applies `change` to the latest schema, perhaps more than once, and resolves once the result is durable and in force
-   * on every node that is up, under a new version. A change that returns its argument does nothing.
+   * on every node that is up, under a new version. A change that returns its argument does nothing. The role `creator`
+   * is given every permission on what it creates.
    */
-  changeSchema(change: (current: Schema) => Schema): Promise<void>;
+  changeSchema(change: (current: Schema) => Schema, creator?: string): Promise<void>;
   /** Microseconds since the epoch, greater at every call: the timestamp of a write whose client gives none. */
   nextTimestamp(): number;
+  /** The same, but by the node's own clock, which a test can put ahead. */
+  nextStamp(): number;
   /** Starts a stamped mutation. Build it, finish it and write it before anything is awaited. */
   beginMutation(nowSeconds: number): MutationBuilder;
   /** Resolves once the mutation is durable and visible. Only a `BATCH` is all or nothing across replicas. */

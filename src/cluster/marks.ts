@@ -24,6 +24,8 @@ export interface StoredMarks {
   cleared: { readonly attempt: string; readonly tables: readonly number[] };
 }
 
+const MARKS = ['promised', 'closed', 'synced', 'settled', 'ballots'] as const;
+
 export const NO_MARKS: StoredMarks = {
   promised: 0,
   closed: 0,
@@ -64,6 +66,22 @@ export class Marks {
     return (this.lastStamp = Math.max(this.lastStamp + 1, this.clock.nowMs() * 1000));
   }
 
+  /** How far stamps are ahead of write timestamps, which stay with the drivers' clock when a test moves this one. */
+  get aheadMicros(): number {
+    return (this.clock.aheadMs ?? 0) * 1000;
+  }
+
+  /** Follows a test's step of the clock, so that write timestamps go on rising. */
+  stepAhead(ms: number): void {
+    this.lastStamp += ms * 1000;
+  }
+
+  /** Takes back every promise above `ceiling`. All nodes must do so together, and hold nothing that is stamped later. */
+  stepBack(ms: number, ceiling: number): void {
+    this.lastStamp = Math.max(this.lastStamp - ms * 1000, ceiling);
+    for (const mark of MARKS) this.at[mark] = Math.min(this.at[mark], ceiling);
+  }
+
   /** Makes later stamps greater than `stamp`. */
   pass(stamp: number): void {
     this.lastStamp = Math.max(this.lastStamp, stamp);
@@ -91,7 +109,7 @@ export class Marks {
     for (const mark of ['closed', 'synced', 'settled'] as const) this.raise(mark, this.at.promised);
   }
 
-  raise(mark: 'promised' | 'closed' | 'synced' | 'settled' | 'ballots', stamp: number): void {
+  raise(mark: (typeof MARKS)[number], stamp: number): void {
     this.at[mark] = Math.max(this.at[mark], stamp);
     this.pass(stamp);
   }

@@ -19,6 +19,8 @@ export interface NodeSettings extends StoreSettings, Place {
   readonly minGraceSeconds: number;
   /** How often the cluster repairs and settles by itself. */
   readonly repairIntervalMs: number;
+  /** See `ClusterState.lenient`. */
+  readonly lenient?: boolean;
   /** Left out for a node that is a cluster by itself, and stays so. */
   readonly metadataStore?: MetadataStore;
 }
@@ -65,9 +67,11 @@ export async function openNode(env: Env, dialer: Dialer, settings: NodeSettings)
   }
 }
 
-function registered(state: ClusterState, env: Env, folder: Folder, place: Place): ClusterState {
+function registered(state: ClusterState, env: Env, folder: Folder, settings: NodeSettings): ClusterState {
   const wasRemoved = folder.admitted && !state.members.some(({ id }) => id === folder.hostId);
-  return wasRemoved ? state : withSelf(state, env, folder.hostId, place);
+  if (wasRemoved) return state;
+  const lenient = settings.lenient || undefined;
+  return withSelf(state.lenient === lenient ? state : { ...state, lenient }, env, folder.hostId, settings);
 }
 
 function checkMember({ members }: ClusterState, { hostId }: Folder): void {

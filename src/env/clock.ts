@@ -1,6 +1,8 @@
 /** Time and scheduling. */
 
 export interface Clock {
+  /** How far a test has put the wall clock ahead of the one that drivers use. */
+  readonly aheadMs?: number;
   /** The wall clock, which may step either way. */
   nowMs(): number;
   /** For measuring durations, with fractions of a millisecond. */
@@ -11,9 +13,12 @@ export interface Clock {
   after(delayMs: number, task: () => void): () => void;
 }
 
+// Taken once, so that a database inside a test goes on when the test fakes its timers.
+const { setImmediate, setTimeout, clearTimeout, performance } = globalThis;
+
 export const systemClock: Clock = {
   nowMs: Date.now,
-  elapsedMs: () => performance.now(),
+  elapsedMs: performance.now.bind(performance),
   defer: (task) => void setImmediate(task),
   after(delayMs, task) {
     const timer = setTimeout(task, delayMs).unref();

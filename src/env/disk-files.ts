@@ -44,7 +44,8 @@ class DiskFile implements File {
 }
 
 export const diskFiles: FileSystem = {
-  makeDirectory: (path) => void fs.mkdirSync(path, { recursive: true }),
+  // A data folder holds the cluster's secret and its password hashes.
+  makeDirectory: (path) => void fs.mkdirSync(path, { recursive: true, mode: 0o700 }),
   list: (path) => (fs.existsSync(path) ? fs.readdirSync(path) : []),
   exists: fs.existsSync,
   open: (path) => new DiskFile(fs.openSync(path, 'r+')),

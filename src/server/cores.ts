@@ -36,9 +36,14 @@ export async function startCore(
     await child.closed;
     stopWatching?.();
   };
-  const heard = (kind: ToParent['kind']) =>
-    new Promise<void>((resolve) => child.onMessage((message) => message.kind === kind && resolve()));
-  const [ready, dismissed] = [heard('ready'), heard('dismissed')];
+  const dismissed = new Promise<void>((resolve) => child.onMessage(({ kind }) => kind === 'dismissed' && resolve()));
+  const ready = new Promise<void>((resolve, reject) =>
+    child.onMessage((message) => {
+      if (message.kind === 'ready') resolve();
+      else if (message.kind === 'failed') reject(new SetupError(message.error));
+    }),
+  );
+  ready.catch(() => {});
   const addresses = await new Promise<Addresses>((resolve, reject) => {
     child.onMessage((message) => {
       if (message.kind === 'listening') child.send({ kind: 'start', options });
@@ -74,7 +79,11 @@ export async function runCore(signalled: Promise<void>): Promise<void> {
     const node = await startNode(options, undefined, undefined, new ParentStore(parent));
     const { host, port, adminHost, adminPort } = node;
     parent.send({ kind: 'started', addresses: { host, port, adminHost, adminPort } });
-    for (const kind of ['ready', 'dismissed'] as const) void node[kind].then(() => parent.send({ kind }));
+    node.ready.then(
+      () => parent.send({ kind: 'ready' }),
+      (error: unknown) => parent.send({ kind: 'failed', error: messageOf(error) }),
+    );
+    void node.dismissed.then(() => parent.send({ kind: 'dismissed' }));
     await stopping;
     await node.stop();
   } catch (error) {

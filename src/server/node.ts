@@ -1,6 +1,5 @@
 /** Puts a node together: its storage, its query engine and its two ports. */
-import { Operations } from '../admin/operations.ts';
-import { loadRoutes } from '../admin/routes.ts';
+import type { AdminModule } from '../admin/module.ts';
 import { messageOf } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
 import type { Local } from '../cluster/local.ts';
@@ -12,28 +11,39 @@ import { systemClock } from '../env/clock.ts';
 import { diskFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
 import { MemoryFiles } from '../env/memory-files.ts';
-import { type Address, formatAddress, isLoopback, type Listener, type Network, systemNetwork } from '../env/network.ts';
+import { type Address, formatAddress, isLoopback, type Listener, type Network } from '../env/network.ts';
 import { systemRandom } from '../env/random.ts';
 import { NativeServer } from '../protocol/native-server.ts';
 import type { Engine } from '../query/api.ts';
 import { createEngine } from '../query/engine.ts';
 import { createSystem } from '../system/system.ts';
+import { networkFor, openGate } from './access.ts';
 import { announceChanges } from './announcer.ts';
+import { initialize } from './init.ts';
 import { findPeerTrace, shareTraces } from './peer-traces.ts';
 import { sparingTheLiving } from './probe.ts';
+import type { Script } from './scripts.ts';
 import { completeSettings, type Settings, SetupError } from './settings.ts';
 import { Switchboard } from './switchboard.ts';
 
 export interface NodeOptions extends Partial<Settings> {
   /** Shared by the nodes on the cores of one machine. */
   readonly machine?: string;
+  /** Lets the nodes that there are stand in for whatever data centres and replicas a keyspace names. */
+  readonly lenient?: boolean;
+  /** Run once so many nodes have joined, if there is no keyspace, and before this node takes clients. */
+  readonly first?: { readonly scripts: readonly Script[]; readonly nodes: number };
+  /** Comes between clients and the engine. */
+  readonly intercept?: (engine: Engine, node: ClusterNode) => Engine;
+  /** What the admin port serves beside its own commands. */
+  readonly adminModules?: () => Promise<readonly AdminModule[]>;
 }
 
 /** A node, in this process or another. */
 export interface Served extends Address {
   readonly adminHost: string;
   readonly adminPort: number;
-  /** Resolves once it takes clients, which for a new member is when it has its data. */
+  /** Resolves once it takes clients, which for a new member is when it has its data. Rejects if a script fails. */
   readonly ready: Promise<void>;
   /** Resolves if it is decommissioned or removed. It should then be stopped. */
   readonly dismissed: Promise<void>;
@@ -54,7 +64,7 @@ export function systemEnv({ memory }: Partial<Settings>): Env {
 export async function startNode(
   given: NodeOptions = {},
   env = systemEnv(given),
-  network = systemNetwork,
+  network = networkFor(given, env.log),
   metadataStore?: MetadataStore,
 ): Promise<RunningNode> {
   const settings = completeSettings(given);
@@ -81,6 +91,7 @@ export async function startNode(
       rack: settings.rack,
       machine: given.machine,
       replaces: replace,
+      lenient: given.lenient,
       directory: settings.data,
       memoryBudgetBytes: settings.memoryBudget,
       minGraceSeconds: settings.minGrace,
@@ -90,6 +101,7 @@ export async function startNode(
     const { local } = coordinator;
     switchboard.peers = (socket) => local.peers.accept(socket);
     await coordinator.start();
+    const gate = await openGate(settings, coordinator, env);
 
     const system = createSystem({
       settings,
@@ -99,17 +111,28 @@ export async function startNode(
       findTrace: (id) => findPeerTrace(local, id),
     });
     shareTraces(local, system.traces);
-    const engine = createEngine({ coordinator, system, env });
-    const server = new NativeServer({ engine, tracer: system.traces, env });
+    const plainEngine = createEngine({ coordinator, system, env });
+    const engine = given.intercept?.(plainEngine, coordinator) ?? plainEngine;
+    const server = new NativeServer({ engine, tracer: system.traces, gate, env });
     announceChanges(local, network, (event) => server.announce(event));
     const takeClients = () => void (switchboard.clients = (socket) => server.accept(socket));
-    const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving').then(takeClients);
+    const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving')
+      .then(() => given.first && runFirst(given.first, plainEngine, coordinator))
+      .then(takeClients);
+    // Whoever starts the node may have others to start before it looks.
+    ready.catch(() => {});
     const dismissed = once(local, (self) => self === undefined || self.status === 'removing');
 
-    const operations = new Operations(coordinator, system, drain);
+    const loadRoutes = async () => {
+      const { createRoutes } = await import('../admin/routes.ts');
+      return createRoutes(
+        { env, gate, node: coordinator, system, engine: plainEngine, drain },
+        await given.adminModules?.(),
+      );
+    };
     const adminAddress = { host: isLoopback(native.host) ? native.host : '127.0.0.1', port: settings.adminPort };
     const http = await network
-      .serveHttp(adminAddress, () => loadRoutes(operations, env.log))
+      .serveHttp(adminAddress, loadRoutes)
       .catch((error: unknown) => Promise.reject(listenError(error, adminAddress, '--admin-port')));
     admin = http;
     const addresses = { host: native.host, port: native.port, adminHost: http.host, adminPort: http.port };
@@ -118,6 +141,12 @@ export async function startNode(
     await stop();
     throw error;
   }
+}
+
+async function runFirst(first: NonNullable<NodeOptions['first']>, engine: Engine, node: ClusterNode): Promise<void> {
+  if (node.schema.keyspaces.size > 0) return;
+  await once(node.local, () => node.members.length >= first.nodes && !node.local.topology.moving);
+  await initialize(first.scripts, engine, node);
 }
 
 /** Resolves as soon as this node's entry in the cluster's state passes a test. */

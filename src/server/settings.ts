@@ -1,6 +1,7 @@
 /** A node's settings. Each is declared once, here; its flag, its default and its help derive from that. */
 import { ClientError } from '../base/errors.ts';
-import { type Address, isLoopback, isWildcard } from '../env/network.ts';
+import { type Address, isWildcard } from '../env/network.ts';
+import { safetyFault } from './safety.ts';
 
 /** A mistake that whoever starts a node can mend. The message is one line, and says how. */
 export class SetupError extends Error {}
@@ -16,6 +17,8 @@ export interface Setting<T> {
   readonly placeholder?: string;
   /** As a user would write it. Without one, the setting may stay unset. */
   readonly fallback?: string;
+  /** What a bare number means in a program, such as `B` or `s`. */
+  readonly unit?: string;
   /** Throws a `SetupError` that says what it expected. */
   parse(text: string): T;
 }
@@ -36,13 +39,14 @@ export const SETTINGS = {
     fallback: '127.0.0.1',
     parse: parseName,
   },
-  port: port('the port for CQL clients and other nodes', '9042'),
+  port: port('the port for CQL clients and other nodes; 0 picks one, and prints it as a line of JSON', '9042'),
   adminPort: port('the port for nodetool', '7199'),
   /** In bytes. */
   memoryBudget: {
     description: "the bound on all of a node's memtables and caches together",
     placeholder: 'SIZE',
     fallback: '256MiB',
+    unit: 'B',
     parse: parseBudget,
   },
   /** In seconds. */
@@ -50,6 +54,7 @@ export const SETTINGS = {
     description: 'the least time that a deletion is kept, whatever gc_grace_seconds says',
     placeholder: 'TIME',
     fallback: '1h',
+    unit: 's',
     parse: (text: string) => parseQuantity(text, SECOND_UNITS, 'a time such as 0s, 90m, 1h or 10d'),
   },
   /** In seconds. */
@@ -57,9 +62,21 @@ export const SETTINGS = {
     description: 'how often a cluster repairs by itself, which lets deletions be purged',
     placeholder: 'TIME',
     fallback: '5m',
+    unit: 's',
     parse: (text: string) => Math.max(parseQuantity(text, SECOND_UNITS, 'a time such as 30s, 5m or 1h'), 1),
   },
-  allowAnonymous: toggle('serve other machines, though nobody has to log in'),
+  passwordFile: file("make clients log in; the first superuser's password is in this file, which is made if need be"),
+  superuser: name("that superuser's name", 'cassandra'),
+  resetPassword: toggle('take that password from the file even if the cluster has roles'),
+  auth: toggle('start only if the cluster has roles, so that clients have to log in'),
+  allowAnonymous: toggle('allow other machines to reach a node or its etcd without logging in'),
+  tlsCert: file('use TLS for clients, other nodes and the admin port, with this PEM certificate'),
+  tlsKey: file("that certificate's key"),
+  tlsCa: file('the authorities that sign the certificates of nodes and clients'),
+  tlsClientAuth: toggle('demand a certificate of whoever connects'),
+  etcdCa: file("the authorities that sign etcd's certificate"),
+  etcdCert: file('the certificate to show to etcd'),
+  etcdKey: file("that certificate's key"),
   etcd: { description: 'join the cluster whose metadata is in this etcd', placeholder: 'URL[,URL]', parse: parseUrls },
   clusterName: name("the cluster's name, under which etcd keeps its metadata", 'Cenotaph'),
   dc: name("the node's data centre", 'datacenter1'),
@@ -80,6 +97,13 @@ export const SETTINGS = {
     placeholder: 'N',
     parse: parseCount,
   },
+  init: {
+    description: "run this CQL file, or this folder's, before taking clients, if there is no keyspace yet",
+    placeholder: 'PATH',
+    parse: parseName,
+  },
+  strictReplication: toggle('with --memory too, refuse unknown data centres and levels that need more nodes'),
+  testControls: toggle('let the admin port reset the data, move the clock and cause faults'),
 } satisfies Record<string, Setting<unknown>>;
 
 type ValueOf<S extends Setting<unknown>> =
@@ -97,12 +121,8 @@ export function completeSettings(given: Partial<Settings>): Settings {
   const { etcd, nodes, cores, advertise, replace } = settings;
   const hosts = settings.host.split(',');
   const count = nodes ?? cores;
-  const exposed = hosts.find((host) => !isLoopback(host));
-  if (exposed !== undefined && !settings.allowAnonymous) {
-    throw new SetupError(
-      `Anyone who can reach ${exposed} could read and change all data, as there is no authentication: add --allow-anonymous to accept that`,
-    );
-  }
+  const fault = safetyFault(settings);
+  if (fault !== undefined) throw new SetupError(fault);
   if (nodes && cores) throw new SetupError('Give --nodes or --cores, not both');
   if (hosts.length > 1 && hosts.length !== count) {
     throw new SetupError(`--host lists ${hosts.length} addresses: give one, or one for each of --nodes or --cores`);
@@ -110,6 +130,9 @@ export function completeSettings(given: Partial<Settings>): Settings {
   if (hosts.length > 1 && advertise) throw new SetupError('--advertise goes with one --host, not with a list');
   if ((etcd || count) && !advertise && hosts.some(isWildcard)) {
     throw new SetupError(`Other nodes cannot reach ${settings.host}: name this node's address with --advertise`);
+  }
+  if (settings.testControls && (cores || etcd)) {
+    throw new SetupError('--test-controls needs every node in one process: use --nodes, without --cores or --etcd');
   }
   if (replace !== undefined && count) throw new SetupError('--replace starts one node, without --nodes or --cores');
   if (replace !== undefined && !etcd) throw new SetupError("--replace needs the cluster's --etcd");
@@ -126,6 +149,10 @@ function toggle(description: string) {
 
 function name(description: string, fallback: string) {
   return { description, placeholder: 'NAME', fallback, parse: parseName };
+}
+
+function file(description: string) {
+  return { description, placeholder: 'FILE', parse: parseName };
 }
 
 function port(description: string, fallback: string) {

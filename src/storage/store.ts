@@ -20,6 +20,7 @@ import { Document } from './document.ts';
 import { damaged, type DamageError, shuttingDown } from './failures.ts';
 import { Flusher } from './flusher.ts';
 import { Health } from './health.ts';
+import { Images, type StoreImage } from './image/images.ts';
 import { Indexes, isHidden } from './index/indexes.ts';
 import type { Search } from './index/search.ts';
 import { TermIndex } from './index/term-index.ts';
@@ -71,6 +72,7 @@ export class Store {
   private readonly log: CommitLog;
   private readonly groups: GroupCommit;
   private readonly indexes: Indexes;
+  private readonly images: Images;
   private readonly burials = new Serial();
   private rebuilding: Promise<unknown> = Promise.resolve();
   private closing = false;
@@ -110,6 +112,7 @@ export class Store {
     const { flusher, sweeper, cache } = this;
     const renew = (): void => clock.defer(() => void this.renewIndexes());
     this.indexes = new Indexes({ env, tuning, manifest, flusher, sweeper, cache, renew }, this.catalog);
+    this.images = new Images(context, this.catalog, flusher);
   }
 
   /** Whether a folder holds a store. */
@@ -254,6 +257,18 @@ export class Store {
   async compact(tables: readonly Table[]): Promise<void> {
     await this.flush(tables);
     for (const store of this.withIndexes(tables)) await this.compactor.compactAll(store);
+  }
+
+  /** The tables as they are, masks and indexes included. Nothing may be written until it resolves. */
+  async takeImage(tables: Iterable<Table>): Promise<StoreImage> {
+    await this.indexes.idle();
+    await this.sweeper.drain();
+    return this.images.take(tables);
+  }
+
+  /** Gives empty, settled tables what they held in an image, at once. It is durable only when they are flushed. */
+  async inherit(image: StoreImage, ids: Iterable<string>): Promise<void> {
+    if (this.images.give(image, ids)) await this.renewIndexes();
   }
 
   /** Lets compactions run. Call it once the hooks can answer. */

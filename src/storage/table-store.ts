@@ -8,6 +8,7 @@ import type { MergedEntry } from '../rows/merged-entry.ts';
 import type { Changes } from '../rows/changes.ts';
 import type { Table } from '../schema/table.ts';
 import type { DamageError } from './failures.ts';
+import type { Fork } from './image/fork.ts';
 import type { LocalIndex } from './index/local-index.ts';
 import { Memtable } from './memtable.ts';
 import { Reader } from './read/reader.ts';
@@ -22,7 +23,7 @@ export class TableStore {
   /** Made by the first write, so that an idle table takes no memory. */
   active: Memtable | undefined = undefined;
   /** Memtables that wait to be flushed, oldest first. */
-  frozen: readonly Memtable[] = [];
+  frozen: readonly (Memtable | Fork)[] = [];
   sstables: readonly SSTable[] = [];
   /** All of the above. */
   sources: readonly Source[] = [];
@@ -94,6 +95,11 @@ export class TableStore {
     if (this.active === undefined) return;
     this.frozen = [...this.frozen, this.active];
     this.active = undefined;
+  }
+
+  inherit(forks: readonly Fork[]): void {
+    this.frozen = [...this.frozen, ...forks];
+    this.refresh();
   }
 
   announce(sstable: SSTable): void {

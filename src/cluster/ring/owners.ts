@@ -12,6 +12,8 @@ import type { Member } from '../metadata/state.ts';
 export interface ReplicaSet {
   readonly replicas: readonly Member[];
   readonly replication: Replication;
+  /** The replicas that there are stand in for the rest of those that `replication` names. */
+  readonly lenient?: boolean;
 }
 
 /** `needed` answers from `members`. */
@@ -82,7 +84,9 @@ export class Owners {
     let quorum = this.quorums.get(consistency);
     if (quorum === undefined) {
       const current = demandsOf(this.current, consistency, datacenter);
-      const demands = this.isRemnant ? current.map(attainable) : current;
+      const { lenient, replication } = this.current;
+      const standsIn = lenient && current.every(({ needed }) => needed <= totalReplicas(replication));
+      const demands = this.isRemnant || standsIn ? current.map(attainable) : current;
       if (this.next) demands.push(...demandsOf(this.next, consistency, datacenter).map(attainable));
       this.quorums.set(consistency, (quorum = new Quorum(consistency, demands)));
     }

@@ -16,14 +16,14 @@ export class Placement {
   /** In order, and covering every key. Neighbours have different owners. */
   readonly ranges: readonly Range[];
 
-  constructor(current: Ring, replication: Replication, next: Ring, nextReplication: Replication) {
+  constructor(current: Ring, replication: Replication, next: Ring, nextReplication: Replication, lenient?: boolean) {
     const tokens = [...new Set([...current.tokens, ...next.tokens].map(({ token }) => token))];
     const known = new Map<string, Owners>();
     const ranges: Range[] = [];
     const sameFactors =
       JSON.stringify(replicationToJson(replication)) === JSON.stringify(replicationToJson(nextReplication));
     for (const token of [...tokens.toSorted((a, b) => (a < b ? -1 : 1)), 2n ** 63n]) {
-      const before = { replicas: current.replicas(token, replication), replication };
+      const before = { replicas: current.replicas(token, replication), replication, lenient };
       const after = { replicas: next.replicas(token, nextReplication), replication: nextReplication };
       const names = [before, after].map(({ replicas }) =>
         replicas
@@ -121,10 +121,13 @@ export class Topology {
     const { replication } = this.state.schema.keyspaces.get(keyspace)!;
     const wanted = replicationToJson(replication);
     const former = this.state.formerReplication.find(([name]) => name === keyspace)?.[1] ?? wanted;
-    const key = JSON.stringify([former, wanted]);
+    const { lenient } = this.state;
+    const key = JSON.stringify([former, wanted, lenient]);
+    const here = (declared: Replication) => (lenient ? withinDatacenters(declared, this.members) : declared);
     const { current, next } = this.bothRings();
     const placement =
-      this.byReplication.get(key) ?? new Placement(current, replicationFromJson(former), next, replication);
+      this.byReplication.get(key) ??
+      new Placement(current, here(replicationFromJson(former)), next, here(replication), lenient);
     this.byReplication.set(key, placement);
     return placement;
   }
@@ -135,4 +138,13 @@ export class Topology {
       next: new Ring(this.members.filter(({ status }) => status === 'normal' || status === 'joining')),
     });
   }
+}
+
+/** Leaves out the data centres that have no member. If that is all of them, the members' take the largest factor. */
+function withinDatacenters(replication: Replication, members: readonly Member[]): Replication {
+  if (replication.strategy !== 'NetworkTopologyStrategy') return replication;
+  const { factors } = replication;
+  const present = [...factors].filter(([name]) => members.some(({ datacenter }) => datacenter === name));
+  const standIns = members.map(({ datacenter }) => [datacenter, Math.max(...factors.values())] as const);
+  return { ...replication, factors: new Map(present.length > 0 ? present : standIns) };
 }

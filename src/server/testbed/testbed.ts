@@ -1,0 +1,248 @@
+/** The nodes of one process, with the controls that tests have over them. Controls run one after another. */
+import { ClusterError } from '../../base/errors.ts';
+import { Serial } from '../../base/serial.ts';
+import { systemClock } from '../../env/clock.ts';
+import type { Log } from '../../env/env.ts';
+import { FaultyNetwork } from '../../env/faulty-network.ts';
+import { MovableClock } from '../../env/movable-clock.ts';
+import type { Address } from '../../env/network.ts';
+import type { StoreImage } from '../../storage/image/images.ts';
+import { networkFor } from '../access.ts';
+import { type Group, type GroupOptions, type Launch, startGroup } from '../group.ts';
+import { systemEnv } from '../node.ts';
+import { checkWhole, refuse } from './checks.ts';
+import { MAX_DELAY_MS } from './faults.ts';
+import { Gate } from './gate.ts';
+import { Machine } from './machine.ts';
+import { meet, type Nodes, quiesce } from './quiet.ts';
+import { rewind } from './rewind.ts';
+import { capture, checkSameMembers, empty, type Moment, refill } from './snapshots.ts';
+
+export interface TestbedOptions extends GroupOptions {
+  readonly log?: Log;
+}
+
+/** Expiry times must stay within 32 bits, even with the longest TTL. */
+const MAX_AHEAD_MS = 50 * 365 * 86_400_000;
+
+export class Testbed implements Group {
+  readonly clock = new MovableClock(systemClock);
+  readonly gate = new Gate(systemClock);
+  readonly machines: Machine[] = [];
+  /** The snapshots that were taken through the admin port. */
+  readonly named = new Map<string, Moment>();
+  private stopping: Promise<void> | undefined = undefined;
+  private readonly network = new FaultyNetwork(systemClock, (from, to) => this.obstacle(from, to));
+  private readonly controls = new Serial();
+  private group!: Group;
+  private first: Moment | undefined = undefined;
+  /** With a data folder, the images that hold files open. */
+  private readonly open: StoreImage[] = [];
+  /** By node: its side of the partition, and its delay. */
+  private sides: readonly number[] = [];
+  private delaysMs: readonly number[] = [];
+  /** Whether a replica may have missed a write since the last snapshot. */
+  private mayDiffer: boolean;
+
+  private constructor(private readonly options: TestbedOptions) {
+    this.mayDiffer = !options.memory;
+  }
+
+  /** Resolves once every node takes clients. If it fails, it leaves nothing open. */
+  static async start(options: TestbedOptions): Promise<Testbed> {
+    const testbed = new Testbed(options);
+    try {
+      await testbed.launch();
+      return testbed;
+    } catch (error) {
+      await testbed.stop();
+      throw error;
+    }
+  }
+
+  get nodes(): Group['nodes'] {
+    return this.group.nodes;
+  }
+
+  get broken(): Group['broken'] {
+    return this.group.broken;
+  }
+
+  stop(): Promise<void> {
+    return (this.stopping ??= this.controls.run(async () => {
+      await this.gate.relent();
+      await this.group?.stop();
+      for (const image of this.open.splice(0)) image.close();
+    }));
+  }
+
+  checkRunning(): void {
+    if (this.stopping) throw new ClusterError('The database has been stopped');
+  }
+
+  machine(index: number): Machine {
+    checkWhole("A node's number", index, 0, this.machines.length - 1);
+    return this.machines[index];
+  }
+
+  snapshot(): Promise<Moment> {
+    return this.control(() => this.gate.alone(() => this.capture()));
+  }
+
+  restore(moment: Moment): Promise<void> {
+    return this.control(() => this.goBackTo(moment, true));
+  }
+
+  /** Keeps the schema, and gives each table the rows that it had at the start. */
+  reset(): Promise<void> {
+    return this.control(() => this.goBackTo(this.first ?? withEtcd(), false));
+  }
+
+  advance(ms: number): Promise<void> {
+    return this.control(() => {
+      checkWhole('The milliseconds to advance', ms, 0, MAX_AHEAD_MS - this.clock.aheadMs);
+      if (this.options.etcd) withEtcd();
+      return this.gate.alone(async () => {
+        const nodes = this.running();
+        this.clock.aheadMs += ms;
+        for (const { local } of nodes) local.marks.stepAhead(ms);
+        // Time that really passed would have seen repairs and compactions.
+        if (this.isWhole && this.delaysMs.length === 0) await nodes[0].settlement.settleNow();
+        await Promise.all(nodes.map(({ store }) => store.settle()));
+      });
+    });
+  }
+
+  stopNode(index: number): Promise<void> {
+    return this.disturb(() => this.machine(index).node.stop());
+  }
+
+  startNode(index: number): Promise<void> {
+    return this.disturb(() => this.machine(index).revive());
+  }
+
+  /** The nodes of each group reach only each other. Those that are not named form one more. */
+  partition(groups: readonly (readonly number[])[]): Promise<void> {
+    return this.disturb(() => {
+      if (groups.length === 0 || !groups.every(Array.isArray)) refuse('Expected groups of nodes, such as [0], [1, 2]');
+      const named = groups.flat();
+      for (const index of named) this.machine(index);
+      if (new Set(named).size < named.length) refuse('A node can be in only one group');
+      this.sides = this.machines.map((_, i) => groups.findIndex((group) => group.includes(i)));
+    });
+  }
+
+  /** Delays what one node sends to the others and hears from them, or without `index` what all do. */
+  delay(ms: number, index?: number): Promise<void> {
+    return this.control(async () => {
+      checkWhole('The delay', ms, 0, MAX_DELAY_MS);
+      if (index !== undefined) this.machine(index);
+      if (this.machines.length === 1) refuse('One node has no network to delay: start more, or give a fault delayMs');
+      this.delaysMs = this.machines.map((_, i) => (i === (index ?? i) ? ms : (this.delaysMs[i] ?? 0)));
+      this.mayDiffer = true;
+      this.network.review();
+    });
+  }
+
+  heal(): Promise<void> {
+    return this.disturb(() => void (this.sides = this.delaysMs = []));
+  }
+
+  private async launch(): Promise<void> {
+    const { options, machines, clock } = this;
+    const adminModules = async () => [(await import('./commands.ts')).testCommands(this)];
+    const launch: Launch = (own, store) => {
+      const index = machines.length;
+      const env = { ...systemEnv(own), clock, log: options.log ?? console };
+      const network = networkFor(own, env.log);
+      const machine = new Machine(
+        {
+          ...own,
+          intercept: (engine, node) => this.gate.guard(engine, node),
+          adminModules: options.testControls ? adminModules : undefined,
+        },
+        env,
+        { ...network, connect: (to, receiver) => this.network.connect(network, index, to, receiver) },
+        store,
+      );
+      machines.push(machine);
+      return machine.launch();
+    };
+    // Controls and clients that come early wait, so that the first moment has only what the scripts wrote.
+    await this.control(() =>
+      this.gate.alone(async () => {
+        this.group = await startGroup(options, launch);
+        await Promise.all(this.nodes.map(({ ready }) => ready));
+        if (!options.etcd) this.first = await this.capture();
+      }),
+    );
+  }
+
+  private async capture(): Promise<Moment> {
+    if (this.options.etcd) withEtcd();
+    if (!this.isWhole)
+      throw new ClusterError('A snapshot needs every node: start those that are down, and heal the network');
+    const moment = await capture(this.running(), this.clock.aheadMs, this.mayDiffer);
+    this.mayDiffer = this.delaysMs.length > 0;
+    if (!this.options.memory) this.open.push(...moment.images);
+    return moment;
+  }
+
+  private async goBackTo(moment: Moment, withSchema: boolean): Promise<void> {
+    checkSameMembers(moment, [(this.machines.find(({ isUp }) => isUp) ?? this.machines[0]).node.coordinator]);
+    this.sides = this.delaysMs = [];
+    this.network.review();
+    await this.gate.relent();
+    await this.gate.alone(async () => {
+      for (const machine of this.machines) await machine.revive();
+      const nodes = this.running();
+      await empty(nodes, withSchema ? moment.state : undefined);
+      const byMs = moment.aheadMs - this.clock.aheadMs;
+      if (byMs < 0) await rewind(nodes, this.clock, moment.aheadMs);
+      else for (const { local } of nodes) local.marks.stepAhead(byMs);
+      this.clock.aheadMs = moment.aheadMs;
+      await refill(nodes, moment);
+      this.mayDiffer = false;
+      if (this.options.memory) return;
+      await Promise.all(nodes.map(({ store, local }) => store.flush([...local.topology.tables.values()])));
+    });
+  }
+
+  /** Resolves once every node knows who is up, and has handed over its hints. */
+  private disturb(change: () => void | Promise<void>): Promise<void> {
+    return this.control(async () => {
+      await change();
+      this.mayDiffer = true;
+      this.network.review();
+      const nodes = this.running();
+      await meet(nodes);
+      await Promise.all(nodes.map(({ hints }) => hints.deliver()));
+      if (this.isWhole && this.delaysMs.length === 0) await quiesce(nodes);
+    });
+  }
+
+  private async control<T>(task: () => Promise<T>): Promise<T> {
+    this.checkRunning();
+    return this.controls.run(task);
+  }
+
+  private get isWhole(): boolean {
+    return this.machines.every(({ isUp }) => isUp) && new Set(this.sides).size <= 1;
+  }
+
+  private running(): Nodes {
+    return this.machines.flatMap(({ isUp, node }) => (isUp ? node.coordinator : []));
+  }
+
+  private obstacle(from: number, { host, port }: Address): number | 'cut' {
+    if (this.sides.length + this.delaysMs.length === 0) return 0;
+    const to = this.machines.findIndex(
+      ({ node }) => node.coordinator.self.host === host && node.coordinator.self.port === port,
+    );
+    return this.sides[from] === this.sides[to] ? Math.max(this.delaysMs[from] ?? 0, this.delaysMs[to] ?? 0) : 'cut';
+  }
+}
+
+function withEtcd(): never {
+  refuse('This control needs every node in this process, and with etcd there may be others');
+}
