@@ -7,6 +7,7 @@ import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import type { SchemaChange } from '../schema/changes.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import type { DataType } from '../types/data-type.ts';
+import type { User } from './access/gate.ts';
 
 /** A bound value that leaves its column alone, where null would delete it. */
 export const UNSET = Symbol('unset');
@@ -38,6 +39,8 @@ export interface QueryOptions {
   readonly timestamp: Int64 | undefined;
   readonly nowSeconds: number | undefined;
   readonly trace: Trace | undefined;
+  /** Who asks. Without one, as where nobody has to log in, no permission is checked. */
+  readonly user?: User;
 }
 
 export type { SchemaChange };
@@ -90,5 +93,5 @@ export interface Engine {
 /** The read-only keyspaces in which a node describes itself. */
 export interface SystemKeyspaces {
   readonly keyspaces: ReadonlyMap<string, Keyspace>;
-  read(command: ReadCommand, sink: RowSink): Eventually<ReadStats>;
+  read(command: ReadCommand, sink: RowSink, user?: User): Eventually<ReadStats>;
 }

@@ -5,6 +5,8 @@ import type { Ast } from '../cql/ast.ts';
 import { parse } from '../cql/parser.ts';
 import { nowSeconds } from '../env/clock.ts';
 import type { Keyspace } from '../schema/schema.ts';
+import { planAccess } from './access/access.ts';
+import { Guard } from './access/guard.ts';
 import { type BoundValue, type ColumnSpec, type QueryOptions, type Result, type Statement, UNSET } from './api.ts';
 import { type Execution, type Plan, PlanContext, type Services } from './context.ts';
 import { planDdl } from './ddl/ddl.ts';
@@ -22,6 +24,7 @@ export class PlannedStatement implements Statement {
   /** The keyspace of its unqualified names, unless it surely has none. */
   readonly keyspace: string | undefined;
   private readonly context: PlanContext;
+  private readonly guard: Guard;
   /** For each of the context's tables, the types that its keyspace had. */
   private readonly types: readonly (Keyspace['types'] | undefined)[];
   /** The latest schema under which the plan is known to hold. */
@@ -36,6 +39,7 @@ export class PlannedStatement implements Statement {
     const context = new PlanContext(services, keyspace, text);
     this.plan = planAst(ast, context);
     this.context = context;
+    this.guard = new Guard(ast, context);
     this.keyspace = isQualified(ast) ? undefined : keyspace;
     this.variables = context.variables;
     this.columns = this.plan.columns ?? [];
@@ -64,6 +68,7 @@ export class PlannedStatement implements Statement {
 
   bind(values: readonly BoundValue[], options: QueryOptions, now: number): Execution {
     const { variables } = this;
+    if (options.user) this.guard.check(options.user);
     if (values.length !== variables.length) {
       throw new InvalidRequestError(
         `Invalid amount of bind variables: there were ${variables.length} markers(?) in CQL but ${values.length} bound variables`,
@@ -109,6 +114,8 @@ function planAst(ast: Ast, context: PlanContext): Plan {
       return planTruncate(ast, context);
     case 'describe':
       return planDescribe(ast, context);
+    case 'access':
+      return planAccess(ast.action, context);
     case 'use':
       return { execute: () => use(ast.keyspace, context) };
     default:

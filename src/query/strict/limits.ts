@@ -13,6 +13,7 @@ export interface CassandraLimits {
   readonly batchSizeWarnThreshold: number;
   readonly batchSizeFailThreshold: number;
   readonly materializedViewsEnabled: boolean;
+  readonly dynamicDataMaskingEnabled: boolean;
 }
 
 export const DEFAULT_LIMITS: CassandraLimits = {
@@ -22,6 +23,7 @@ export const DEFAULT_LIMITS: CassandraLimits = {
   batchSizeWarnThreshold: 5 * 1024,
   batchSizeFailThreshold: 50 * 1024,
   materializedViewsEnabled: false,
+  dynamicDataMaskingEnabled: false,
 };
 
 const LAST_EXPIRY_SECONDS = 2 ** 31 - 2;
@@ -37,6 +39,14 @@ export function checkViewsEnabled({ strict, materializedViewsEnabled }: Cassandr
   if (strict && !materializedViewsEnabled) {
     throw new InvalidRequestError(
       'Materialized views are disabled. Enable in cassandra.yaml to use. Beside --strict, that is --materialized-views-enabled',
+    );
+  }
+}
+
+export function checkMaskingEnabled({ strict, dynamicDataMaskingEnabled }: CassandraLimits): void {
+  if (strict && !dynamicDataMaskingEnabled) {
+    throw new InvalidRequestError(
+      'Cannot mask columns because dynamic data masking is not enabled. Beside --strict, enable it with --dynamic-data-masking-enabled',
     );
   }
 }

@@ -5,6 +5,7 @@ import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import { packFields } from '../../types/packing.ts';
 import { BOOLEAN } from '../../types/types.ts';
+import { visibleRows } from '../access/masks.ts';
 import type { RowsResult } from '../api.ts';
 import { specOf } from '../context.ts';
 import { checkMutationSize } from '../strict/sizes.ts';
@@ -55,7 +56,10 @@ export function commitIf(
       for (const step of steps) step.forget();
       sizeBytes = 0;
       const found = await premises.refute(coordinator, quorum, nowSeconds);
-      if (found) return { result: resultOf(table, false, premises.shown, found) };
+      if (found)
+        return {
+          result: resultOf(table, false, premises.shown, visibleRows(found, premises.shown, table, options.user)),
+        };
       for (const step of steps) if (step.needsRead) await step.read(coordinator, quorum);
       const builder = coordinator.beginMutation(nowSeconds);
       for (const step of steps) step.build(builder, sparesOwnBatch(step) ? timestamp - 1 : timestamp);

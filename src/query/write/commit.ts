@@ -69,7 +69,7 @@ export async function commitCounters(
   const increments = updates.flatMap((step) => step.increments());
   const deletions = steps.filter((step) => step.effect.statement === 'DELETE');
   // Increments are timed by the nodes' clocks, so a client's own timestamp would not compare with theirs.
-  if (deletions.length > 0) await write(coordinator, deletions, request, coordinator.nextTimestamp(), PLAIN, startMs);
+  if (deletions.length > 0) await write(coordinator, deletions, request, coordinator.nextStamp(), PLAIN, startMs);
   if (increments.length === 0) return VOID;
   await coordinator.increment(increments, consistency);
   updates[0].origin.wrote('counter', updates, increments.length * COUNTER_BYTES, startMs);

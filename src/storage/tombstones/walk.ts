@@ -40,6 +40,9 @@ export interface WalkVisitor {
 const SLICE_WORK = 4096;
 
 export class TombstoneWalk {
+  /** How many entries and ranges it has met, with an entry counted once for each source that holds it. */
+  versions = 0;
+  private mostVersions = Infinity;
   private readonly keys: Keys;
   private partition: Slice | undefined = undefined;
   private partitionDeletedAt: Int64 = NO_TIMESTAMP;
@@ -61,19 +64,20 @@ export class TombstoneWalk {
     this.keys = new Keys(table);
   }
 
-  /** Returns where it stopped, if the visitor filled up. */
-  async walk(span: Span): Promise<Slice | undefined> {
+  /** Ends early once the visitor is full, or `versions` has reached `mostVersions`. */
+  async walk(span: Span, mostVersions = Infinity): Promise<void> {
+    this.mostVersions = mostVersions;
+    if (this.isOver) return;
     this.scan = undefined;
     if (this.startsAmongRows(span.from)) this.step(this.keys.staticRow(partitionOf(span.from)));
     this.cover = undefined;
     for (let from: Slice | undefined = span.from; from; from = this.step({ from, to: span.to })) {
-      if (this.visitor.isFull) return from;
+      if (this.isOver) return;
       if (this.work > 0) continue;
       await nextTurn(this.clock);
       this.scan = undefined;
       this.work = SLICE_WORK;
     }
-    return undefined;
   }
 
   /** Whether the static row and the deletion of a new partition lie before this key. */
@@ -103,16 +107,21 @@ export class TombstoneWalk {
           this.visitRange(range);
         }
         if (!key) return undefined;
-        if (this.mustPause && (!first || this.visitor.isFull)) return key.copy();
+        if (this.mustPause && (!first || this.isOver)) return key.copy();
         this.beginRow((row = key));
       }
       this.work -= work;
+      this.versions += scan.versions;
       this.visitEntry(entry);
     }
   }
 
+  private get isOver(): boolean {
+    return this.visitor.isFull || this.versions >= this.mostVersions;
+  }
+
   private get mustPause(): boolean {
-    return this.work <= 0 || this.visitor.isFull;
+    return this.work <= 0 || this.isOver;
   }
 
   private enter(key: Slice, deletion: Floor): void {
@@ -128,6 +137,7 @@ export class TombstoneWalk {
     const isKnown = this.cover !== undefined && compareSlices(from, this.cover.to) < 0;
     this.cover = range;
     this.work--;
+    this.versions++;
     this.enter(from, from.length === partitionLength(from) || isStaticRow(from) ? range : NO_FLOOR);
     if (!isKnown && range.timestamp > this.partitionDeletedAt) this.visitor.range(range);
   }

@@ -1,0 +1,102 @@
+/**
+ * Remembers which statements wrote tombstones and which read each table, since the node started. A write that deletes
+ * nothing costs it three comparisons, and any other prepared statement one look-up.
+ */
+import type { Local } from '../../cluster/local.ts';
+import type { Observer, Origin, WriteKind, Written } from '../../query/observer.ts';
+import type { ReadCommand, ReadStats } from '../../rows/read.ts';
+import type { Table } from '../../schema/table.ts';
+import { maskEach } from '../masking.ts';
+import { StatementRecord } from './statement-record.ts';
+
+export const MAX_RECORDS = 2000;
+/** To mask a text costs a quarter of running it, so beyond this many for a table, texts without markers are sampled. */
+const EXACT_TEXTS = 2000;
+const SAMPLE_BITS = 5;
+
+export class Ledger implements Observer {
+  private readonly records = new Map<string, StatementRecord>();
+  private readonly byOrigin = new WeakMap<Origin, StatementRecord>();
+  private readonly textsSeen = new WeakMap<Table, { reads: number; writes: number }>();
+  private dice = 1;
+  /** The statements of a batch come one after another, with one text. */
+  private lastText = '';
+  private lastMasked: readonly string[] = [];
+
+  constructor(private readonly local: Local) {
+    local.metadata.watch((before, after) => {
+      if (before.numbers !== after.numbers) this.drop((record) => !local.topology.tables.has(record.table));
+    });
+  }
+
+  /** By table number. */
+  byTable(): Map<number, StatementRecord[]> {
+    const tables = new Map<number, StatementRecord[]>();
+    for (const record of this.records.values()) tables.set(record.table, [...(tables.get(record.table) ?? []), record]);
+    return tables;
+  }
+
+  read(origin: Origin, command: ReadCommand, stats: ReadStats): void {
+    const weight = origin.reusable ? 1 : this.sample(origin.table, 'reads');
+    if (weight > 0) this.recordOf(origin)?.addRead(command, stats, weight);
+  }
+
+  wrote(_kind: WriteKind, statements: readonly Written[]): void {
+    let textWeight: number | undefined;
+    for (let i = 0; i < statements.length; i++) {
+      const written = statements[i];
+      if (!leavesTombstones(written)) continue;
+      const { origin } = written;
+      const weight = origin.reusable ? 1 : (textWeight ??= this.sample(origin.table, 'writes'));
+      if (weight > 0) this.recordOf(origin)?.addWrite(written, weight);
+    }
+  }
+
+  /** How many executions this one stands for, which is mostly none. */
+  private sample(table: Table, kind: 'reads' | 'writes'): number {
+    let seen = this.textsSeen.get(table);
+    if (seen === undefined) this.textsSeen.set(table, (seen = { reads: 0, writes: 0 }));
+    if (seen[kind]++ < EXACT_TEXTS) return 1;
+    // A fixed stride would keep meeting the same statement of an application's loop.
+    this.dice = (Math.imul(this.dice, 1_664_525) + 1_013_904_223) | 0;
+    return this.dice >>> (32 - SAMPLE_BITS) === 0 ? 2 ** SAMPLE_BITS : 0;
+  }
+
+  /** Undefined if the table has gone meanwhile. */
+  private recordOf(origin: Origin): StatementRecord | undefined {
+    const known = this.byOrigin.get(origin);
+    if (known !== undefined && !known.dropped) return known;
+    const table: number | undefined = this.local.metadata.state.numbers[origin.table.id];
+    if (table === undefined) return undefined;
+    if (origin.text !== this.lastText) {
+      this.lastMasked = maskEach(origin.text);
+      this.lastText = origin.text;
+    }
+    const text = this.lastMasked[origin.place];
+    const name = `${table} ${text}`;
+    let record = this.records.get(name);
+    if (record === undefined) {
+      if (this.records.size >= MAX_RECORDS) this.dropLighterHalf();
+      this.records.set(name, (record = new StatementRecord(table, text)));
+    }
+    if (origin.reusable) this.byOrigin.set(origin, record);
+    return record;
+  }
+
+  private dropLighterHalf(): void {
+    const byWeight = [...this.records.values()].toSorted((a, b) => a.weight - b.weight);
+    const lighter = new Set(byWeight.slice(0, MAX_RECORDS / 2));
+    this.drop((record) => lighter.has(record));
+  }
+
+  private drop(test: (record: StatementRecord) => boolean): void {
+    for (const [name, record] of this.records) {
+      record.dropped = test(record);
+      if (record.dropped) this.records.delete(name);
+    }
+  }
+}
+
+function leavesTombstones({ kind, ttl, deleted, targets }: Written): boolean {
+  return (ttl > 0 || deleted !== undefined || (kind !== 'insert' && kind !== 'update')) && targets > 0;
+}
