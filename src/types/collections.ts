@@ -1,11 +1,11 @@
 /** Lists, sets and maps. The element types given here must be frozen already; `types.ts` sees to that. */
 import { InvalidRequestError } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
-import type { CollectionType, DataType, Element, ListType, MapType, SetType } from './data-type.ts';
+import type { CollectionType, DataType, ListType, MapType, SetType, StoredElement } from './data-type.ts';
 import { expectArray, expectObject, type Json, quoteJson } from './json.ts';
 import { decodeValue, encodeValue, jsonOf, literalOf } from './native.ts';
 import { writeTag } from './order.ts';
-import { entriesOf, itemType, packCollection, splitItems, writePart } from './packing.ts';
+import { entriesOf, itemType, packCollection, splitItems } from './packing.ts';
 import { TIMEUUID } from './uuids.ts';
 
 /** What the three kinds do alike, as sequences of items. `self` is the type being built. */
@@ -16,11 +16,11 @@ function itemBehaviour(
   self: () => CollectionType,
 ) {
   const cql = `${kind}<${parameters.map((parameter) => parameter.cql).join(', ')}>`;
-  const assemble = (elements: readonly Element[], out: Writer) => {
+  const assemble = (elements: readonly StoredElement[], out: Writer) => {
     out.i32(elements.length);
-    for (const { path, value } of elements) {
-      if (kind !== 'list') writePart(path, out);
-      if (kind !== 'set') writePart(value, out);
+    for (const element of elements) {
+      if (kind !== 'list') element.writePath(out);
+      if (kind !== 'set') element.writeValue(out);
     }
   };
   return {

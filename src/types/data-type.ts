@@ -119,8 +119,14 @@ export interface Element {
   readonly value: Buffer;
 }
 
+/** An element as a read finds it, which can append either part, after its length, without making a buffer. */
+export interface StoredElement extends Element {
+  writePath(out: Writer): void;
+  writeValue(out: Writer): void;
+}
+
 export interface MultiCell {
   readonly pathType: DataType;
   /** Appends the whole value, given at least one element, in path order. */
-  assemble(elements: readonly Element[], out: Writer): void;
+  assemble(elements: readonly StoredElement[], out: Writer): void;
 }
