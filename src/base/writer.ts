@@ -2,10 +2,13 @@
  * Builds big-endian byte strings one after another in shared slabs. `cut` ends a string, whose bytes then never
  * change, so a long-lived writer allocates once per slab rather than once per string.
  */
+import { bufferOn } from './buffers.ts';
 import { type Int64, setInt64 } from './int64.ts';
 import { copyBytes, NO_BYTES, Slice, viewOf } from './slice.ts';
 
 const FIRST_SLAB_BYTES = 256;
+/** Up to this size, a loop costs less than the call into native code. */
+const SHORT_BYTES = 12;
 const EMPTY: Buffer = Buffer.alloc(0);
 
 export class Writer {
@@ -65,12 +68,21 @@ export class Writer {
 
   raw(bytes: Uint8Array): void {
     const at = this.reserve(bytes.length);
-    this.bytes.set(bytes, at);
+    const to = this.bytes;
+    if (bytes.length > SHORT_BYTES) to.set(bytes, at);
+    else for (let i = 0; i < bytes.length; i++) to[at + i] = bytes[i];
   }
 
   slice(slice: Slice): void {
     const at = this.reserve(slice.end - slice.start);
     copyBytes(slice.view, slice.start, slice.end, this.view, at);
+  }
+
+  /** Appends bytes after their length (4). */
+  part(view: DataView, start: number, end: number): void {
+    const at = this.reserve(4 + end - start);
+    this.view.setInt32(at, end - start);
+    copyBytes(view, start, end, this.view, at + 4);
   }
 
   /** Overwrites four bytes at `offset`, an earlier value of `length`. */
@@ -102,7 +114,7 @@ export class Writer {
   }
 
   cutBuffer(): Buffer {
-    const bytes = this.bytes.subarray(this.start, this.end);
+    const bytes = bufferOn(this.bytes.buffer, this.bytes.byteOffset + this.start, this.length);
     this.start = this.end;
     return bytes;
   }

@@ -87,8 +87,9 @@ export class MergedEntry {
     return floor.stamp <= deletion.stamp ? deletion : combineFloors(floor, deletion);
   }
 
-  /** Drops what is shadowed by `floor`, by the row's own deletion or by the drop of a column. */
-  shadow(floor: Floor, layout: Layout): void {
+  /** Drops what is shadowed by `floor`, by the row's own deletion or by the drop of a column. Says if anything was. */
+  shadow(floor: Floor, layout: Layout): boolean {
+    let any = false;
     const rowFloor = this.floorUnder(ROW_DELETION, floor);
     for (let place = this.count - 1; place >= 0; place--) {
       const cell = this.cells[place];
@@ -97,10 +98,13 @@ export class MergedEntry {
         // A backdated deletion has a grace of its own, which outlasts that of the earlier deletion above it.
         if (cell.mortal && cell.stamp > above.stamp) cell.deleted = true;
         else this.remove(place);
+        any = true;
       } else if (layout.droppedAt !== undefined && cell.timestamp <= layout.droppedAt[cell.slot]) {
         this.remove(place);
+        any = true;
       }
     }
+    return any;
   }
 
   /** Moves the last cell to `place`, so remove while walking backwards. */

@@ -58,6 +58,8 @@ export interface RowRun {
   at(index: number): LiveRow;
   /** A value of one of the rows, in a buffer that the next call may overwrite. */
   lend(index: number, column: Column): Buffer | null;
+  /** Writes up to `most` of the first rows as `LiveRow.write` would, while they are of one size. Returns how many. */
+  writeAlike(most: number, columns: readonly Column[], out: Writer): number;
 }
 
 export interface RowSink {

@@ -1,4 +1,5 @@
 /** A merged row with its collections' live elements, and the view of it that a read is given. */
+import type { Int64 } from '../base/int64.ts';
 import { Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
@@ -17,9 +18,44 @@ export const WITH_STATICS = 4;
 export const NULL_LENGTH = -1;
 const NO_ELEMENTS: readonly never[] = [];
 
+/** The path is the slice itself. Buffers cost more than all the rest, so they are made only for those who ask. */
+class RowElement extends Slice implements Element, Written {
+  private readonly valueView: DataView;
+  private readonly valueStart: number;
+  private readonly valueEnd: number;
+  readonly timestamp: Int64;
+  readonly expiresAt: number;
+
+  constructor(path: Slice, cell: Cell) {
+    super(path.view, path.start, path.end);
+    this.valueView = cell.view;
+    this.valueStart = cell.start;
+    this.valueEnd = cell.end;
+    this.timestamp = cell.timestamp;
+    this.expiresAt = cell.expiresAt;
+  }
+
+  get path(): Buffer {
+    return this.toBuffer();
+  }
+
+  get value(): Buffer {
+    return new Slice(this.valueView, this.valueStart, this.valueEnd).toBuffer();
+  }
+
+  writePath(out: Writer): void {
+    out.part(this.view, this.start, this.end);
+  }
+
+  writeValue(out: Writer): void {
+    out.part(this.valueView, this.valueStart, this.valueEnd);
+  }
+}
+
 export class Row extends MergedEntry {
   /** By slot. */
-  readonly elements = new Map<number, (Element & Written)[]>();
+  readonly elements = new Map<number, RowElement[]>();
+  private readonly path = new Slice();
   private readonly element = new Cell();
 
   override reset(): void {
@@ -30,8 +66,8 @@ export class Row extends MergedEntry {
   /** Adds a live element, which follows those before it in path order. */
   addElement(element: MergedEntry): void {
     const { names } = element;
+    const { path } = this;
     const cell = element.cells[0];
-    const path = new Slice();
     let pathStart = names.start;
     for (let at = pathStart; at < names.end; at = readSized(names.view, at, path)) pathStart = at;
     this.push(cell, path);
@@ -65,12 +101,11 @@ export class Row extends MergedEntry {
 
   /** Reads what `encodeLive` wrote, and returns where it ends. */
   decodeLive(view: DataView, start: number, entry: Entry): number {
-    const { element } = this;
+    const { element, path } = this;
     this.reset();
     this.absorb(entry.load(view, start), 0, false);
     let at = entry.entryEnd + 4;
     for (let count = view.getInt32(at - 4); count > 0; count--) {
-      const path = new Slice();
       at = readSized(view, element.decode(view, at, element), path);
       this.push(element, path);
     }
@@ -80,7 +115,7 @@ export class Row extends MergedEntry {
   private push(cell: Cell, path: Slice): void {
     let list = this.elements.get(cell.slot);
     if (list === undefined) this.elements.set(cell.slot, (list = []));
-    list.push({ path: path.toBuffer(), value: cell.toBuffer(), timestamp: cell.timestamp, expiresAt: cell.expiresAt });
+    list.push(new RowElement(path, cell));
   }
 }
 
@@ -103,12 +138,8 @@ export class RowView implements LiveRow {
 
   write(column: Column, out: Writer): void {
     const value = this.find(column);
-    if (value === undefined) {
-      out.i32(NULL_LENGTH);
-    } else {
-      out.i32(value.end - value.start);
-      out.slice(value);
-    }
+    if (value === undefined) out.i32(NULL_LENGTH);
+    else out.part(value.view, value.start, value.end);
   }
 
   value(column: Column): Buffer | null {
@@ -120,7 +151,7 @@ export class RowView implements LiveRow {
     return cell !== undefined && cell.liveUntil > this.nowSeconds ? cell : undefined;
   }
 
-  elements(column: Column): readonly (Element & Written)[] {
+  elements(column: Column): readonly RowElement[] {
     return this.holderOf(column)?.elements.get(FIRST_COLUMN + column.id) ?? NO_ELEMENTS;
   }
 

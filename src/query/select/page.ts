@@ -2,7 +2,8 @@
 import type { Slice } from '../../base/slice.ts';
 import type { Writer } from '../../base/writer.ts';
 import { partitionOf } from '../../rows/keys.ts';
-import type { LiveRow, RowSink, Verdict } from '../../rows/read.ts';
+import type { LiveRow, RowRun, RowSink, Verdict } from '../../rows/read.ts';
+import type { Column } from '../../schema/table.ts';
 import { writePart } from '../../types/packing.ts';
 import { encodePagingState, type PagingState } from './paging-state.ts';
 import type { Reading, Row } from './reading.ts';
@@ -28,6 +29,8 @@ export class Page implements RowSink {
 
   constructor(
     private readonly outputs: readonly Output[],
+    /** Set where each output is a table's column as it is. */
+    private readonly columns: readonly Column[] | undefined,
     private readonly reading: Reading,
     private readonly limits: Limits,
     resumed: PagingState | undefined,
@@ -41,6 +44,20 @@ export class Page implements RowSink {
 
   accept(row: LiveRow): Verdict {
     return this.add(row, row);
+  }
+
+  acceptRun(run: RowRun): Verdict {
+    const { columns, limits } = this;
+    let index = 0;
+    if (columns !== undefined && limits.partition === Infinity) {
+      // The last row that fits is left to `accept`, which ends the page.
+      const room = Math.min(limits.result - this.earlierRows, limits.page) - this.rowCount;
+      index = run.writeAlike(Math.min(run.count, room) - 1, columns, this.out);
+      this.rowCount += index;
+    }
+    let verdict: Verdict = 'continue';
+    while (index < run.count && verdict === 'continue') verdict = this.accept(run.at(index++));
+    return verdict;
   }
 
   /** Adds a row of the result, for which the table has been read up to a key. A key costs something to get. */

@@ -7,6 +7,7 @@ import type { DataType, MapType, SetType } from '../../types/data-type.ts';
 import { comparatorOf } from '../../types/order.ts';
 import { packItems, splitFields, splitItems } from '../../types/packing.ts';
 import { isCollection } from '../../types/types.ts';
+import { visibleValue } from '../access/masks.ts';
 import { type BoundValue, type ColumnSpec, UNSET } from '../api.ts';
 import { columnOf, type Execution, specOf } from '../context.ts';
 import type { Scope } from '../terms/expression.ts';
@@ -45,7 +46,7 @@ export function partOf(selector: Selector, scope: PartScope): Part {
   if (selector.kind === 'column') {
     const column = columnOf(scope.table, selector.name);
     scope.columns.add(column);
-    return { text: column.name, type: column.type, column, plan: () => columnReader(column) };
+    return { text: column.name, type: column.type, column, plan: () => columnReader(column, scope.table) };
   }
   if (selector.kind === 'field') return fieldPart(wholeOf(selector.operand, scope), selector.field);
   if (selector.kind === 'element' || selector.kind === 'slice') return keyedPart(selector, scope);
@@ -67,10 +68,10 @@ function wholeOf(selector: Selector, scope: PartScope): Part {
   return { ...inner, text: `(${inner.text})` };
 }
 
-function columnReader(column: Column): PartReader {
+function columnReader(column: Column, table: Table): PartReader {
   const { type } = column;
   return {
-    value: ({ row }) => row.value(column),
+    value: visibleValue(column, table),
     cells({ row }) {
       if (!type.multiCell) return [row.cell(column)];
       const elements = row.elements(column);

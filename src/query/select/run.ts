@@ -5,6 +5,7 @@ import type { Writer } from '../../base/writer.ts';
 import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Span } from '../../rows/keys.ts';
 import type { ReadStats, RowSink } from '../../rows/read.ts';
+import type { Column } from '../../schema/table.ts';
 import type { ColumnSpec, QueryOptions, Result, SystemKeyspaces } from '../api.ts';
 import type { Execution, PlannedOrigin } from '../context.ts';
 import { readTable, type TableRead } from '../read-table.ts';
@@ -29,6 +30,8 @@ export interface Query {
   readonly columns: readonly ColumnSpec[];
   /** One for each of `columns`, then those that only the sort needs. */
   readonly outputs: readonly Output[];
+  /** Set where each output is a table's column as it is. */
+  readonly wholeColumns: readonly Column[] | undefined;
   readonly selection: Selection;
   readonly where: Where;
   readonly distinct: boolean;
@@ -64,7 +67,7 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
 
   const out = query.writers.take();
   const reading = startReading(execution);
-  const page = new Page(query.outputs, reading, limits, resumed, out);
+  const page = new Page(query.outputs, query.wholeColumns, reading, limits, resumed, out);
   const groups = query.aggregates ? new Groups(selection, query.grouping, reading, page) : undefined;
   let sink: RowSink = groups ?? page;
   if (filters.length > 0 || query.distinct) sink = new Sieve(filters, query.distinct, sink);
@@ -73,7 +76,7 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   const lookup = where.lookup(filters);
   const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds, rowsWanted, lookup };
   const stats = system
-    ? system.read(command, sink)
+    ? system.read(command, sink, options.user)
     : readTable(query, query.origin, execution, command, filters, sink, page);
   if (stats instanceof Promise) return stats.then((late) => finish(query, options, late, groups, page, limit, out));
   return finish(query, options, stats, groups, page, limit, out);

@@ -43,13 +43,16 @@ export function planSelect(ast: Select, context: PlanContext): Plan {
 
   const aggregates = grouping !== undefined || selection.aggregates.length > 0;
   const outputs = ast.json ? [jsonOutput(selected)] : selected;
+  const written = sorts ? [...outputs, ...order.columns.map((column) => columnOutput(column))] : outputs;
+  const wholeColumns = written.map(({ column }) => column);
   const query: Query = {
     coordinator: context.coordinator,
     origin: context.origin(table),
     system: context.isSystem(table.keyspace) ? context.system : undefined,
     writers: context.writers,
     columns: outputs.map((output) => specOf(table, output)),
-    outputs: sorts ? [...outputs, ...order.columns.map((column) => columnOutput(column))] : outputs,
+    outputs: written,
+    wholeColumns: wholeColumns.every((column) => column !== undefined) ? wholeColumns : undefined,
     selection,
     where,
     distinct,

@@ -59,7 +59,8 @@ export class Selection implements SelectionHooks, PartScope {
   /** Notes an item's columns now, and plans it when the result is called: WHERE is checked in between. */
   item({ selector, alias }: SelectItem): () => Output {
     const expression = this.analyze(selector);
-    if (selector.kind === 'column') return () => columnOutput(columnOf(this.table, selector.name), alias);
+    const column = selector.kind === 'column' ? columnOf(this.table, selector.name) : undefined;
+    if (column && !column.mask) return () => columnOutput(column, alias);
     return () => {
       const { type, term } = planSelector(expression, this.terms);
       return { name: alias ?? expression.text, type, column: undefined, evaluate: valueReader(term) };

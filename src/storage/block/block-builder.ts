@@ -105,7 +105,7 @@ export class BlockBuilder {
     writeCount(out, this.partitions.count);
     // Plain, because a search reads their tokens in place.
     values.writePlain(this.partitions, out);
-    streams.write(this.partitionNumbers, count, out);
+    if (this.partitions.count < count) streams.write(this.partitionNumbers, count, out);
     values.write(this.suffixes, out);
     streams.write(this.elementBytes, count, out);
     streams.write(this.lives, count, out);

@@ -3,7 +3,7 @@
  * pays only for the columns that it selects, and only as far as its last row.
  *
  *     counts      entries, their mean size, the least `liveUntil`, the first expiry of any value
- *     partitions  how many, their keys, and a stream of each entry's
+ *     partitions  how many, their keys, and unless each entry has its own, a stream of each entry's
  *     keys        what follows the partition, and a stream of how much of that goes beyond the row's key
  *     liveUntil   a stream
  *     names       a stream of how many each entry has; then a column of first names, one of second names, and so on
@@ -16,13 +16,13 @@
 import { getInt64 } from '../../base/int64.ts';
 import { compareSlices, NO_BYTES, Slice, viewOf } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
-import { type Cell, NO_TIMESTAMP, writeSize } from '../../rows/cell.ts';
+import { type Cell, FOREVER, NO_TIMESTAMP, writeSize } from '../../rows/cell.ts';
 import { type Entry, ENTRY_HEADER_BYTES } from '../../rows/entry.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
-import { type LeafStore, Node, prefixOf } from '../run/node.ts';
+import { type LeafStore, Node, prefixOfWord } from '../run/node.ts';
 import { BlockInput } from './input.ts';
 import { Stream } from './stream.ts';
-import { Column, readValues, type Values } from './values.ts';
+import { Column, ONE, Plain, readValues, type Values } from './values.ts';
 
 const VERSION_BYTES = 24;
 /** What the objects of a column take, with its streams. */
@@ -42,12 +42,13 @@ export class Block extends Node {
   readonly names: readonly Column[];
   /** By slot. */
   readonly cells: (Column | undefined)[] = [];
-  readonly partitionNumbers: Stream;
   private readonly decodedBytes: number;
   private readonly meanBytes: number;
   private shortestLife: number;
   private readonly firstExpiry: number;
-  private readonly partitions: Values;
+  private readonly partitions: Plain;
+  /** Undefined if each entry has a partition of its own. */
+  private readonly partitionNumbers: Stream | undefined;
   private readonly suffixes: Values;
   private readonly elementBytes: Stream;
   private readonly lives: Stream;
@@ -67,8 +68,9 @@ export class Block extends Node {
     this.meanBytes = input.count();
     this.shortestLife = input.signed() >>> 0;
     this.firstExpiry = input.signed() >>> 0;
-    this.partitions = readValues(input, input.count());
-    this.partitionNumbers = new Stream(input, count);
+    const partitionCount = input.count();
+    this.partitions = new Plain(input, partitionCount, input.byte());
+    this.partitionNumbers = partitionCount < count ? new Stream(input, count) : undefined;
     this.suffixes = readValues(input, count);
     this.elementBytes = new Stream(input, count);
     this.lives = new Stream(input, count);
@@ -88,6 +90,7 @@ export class Block extends Node {
   }
 
   override liveUntil(slot: number): number {
+    if (this.shortestLife === FOREVER) return FOREVER;
     return this.lowered === undefined ? this.lives.at(slot) >>> 0 : this.lowered[slot];
   }
 
@@ -109,7 +112,7 @@ export class Block extends Node {
   }
 
   override prefix(slot: number): number {
-    return prefixOf(this.partitionOf(slot, this.scratch.slice));
+    return prefixOfWord(this.partitions.firstWordOf(this.partitionNumber(slot)));
   }
 
   override compare(slot: number, key: Slice, prefix: number): number {
@@ -156,8 +159,12 @@ export class Block extends Node {
     }
   }
 
+  partitionNumber(slot: number): number {
+    return this.partitionNumbers === undefined ? slot : this.partitionNumbers.at(slot);
+  }
+
   partitionOf(slot: number, slice: Slice): Slice {
-    return this.partitions.locate(this.partitionNumbers.at(slot), slice, this.scratch.lasting);
+    return this.partitions.locate(this.partitionNumber(slot), slice);
   }
 
   /** Good until the next call. */
@@ -172,10 +179,14 @@ export class Block extends Node {
     return slot;
   }
 
+  mayHaveExpired(nowSeconds: number): boolean {
+    return this.firstExpiry <= nowSeconds;
+  }
+
   /** Whether the entry has a value in one of `cells`, and it has not expired. */
   hasLive(column: Column, slot: number, nowSeconds: number): boolean {
     if (!column.has(slot)) return false;
-    if (this.firstExpiry > nowSeconds) return true;
+    if (!this.mayHaveExpired(nowSeconds)) return true;
     const expiresAt = this.versionOf(slot, column.marks.at(slot) - 1).getUint32(20);
     return expiresAt === 0 || expiresAt > nowSeconds;
   }
@@ -183,7 +194,7 @@ export class Block extends Node {
   private writeKey(slot: number, out: Writer): void {
     out.slice(this.partitionOf(slot, this.scratch.slice));
     const at = out.reserve(this.suffixes.sizeOf(slot));
-    this.suffixes.copy(slot, out.view, at);
+    this.suffixes.copy(slot, out.view, at, ONE);
   }
 
   private loadNames(slot: number, names: Slice): void {
@@ -194,14 +205,14 @@ export class Block extends Node {
       const size = column.values.sizeOf(index);
       writeSize(lasting, size);
       const at = lasting.reserve(size);
-      column.values.copy(index, lasting.view, at);
+      column.values.copy(index, lasting.view, at, ONE);
     }
     lasting.take(0, names);
   }
 
   private versionOf(slot: number, rank: number): DataView {
     const column = this.versions[rank];
-    column.values.copy(column.indexOf(slot), this.scratch.version, 0);
+    column.values.copy(column.indexOf(slot), this.scratch.version, 0, ONE);
     return this.scratch.version;
   }
 }

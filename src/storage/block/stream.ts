@@ -20,6 +20,13 @@ const RICE = 3;
 const MAX_ORIGINALS = 12;
 const MIN_RUN_LENGTH = 4;
 
+/** How to copy several values at once: every `step`th, to places `stride` bytes apart. */
+export interface Spread {
+  readonly count: number;
+  readonly step: number;
+  readonly stride: number;
+}
+
 export class Stream {
   readonly isConstant: boolean;
   /** The constant, or a mirror's mask. */
@@ -57,6 +64,14 @@ export class Stream {
   at(index: number): number {
     if (index < this.ready) return this.words![this.base + index];
     return this.isConstant ? this.value : this.decodeThrough(index);
+  }
+
+  /** Puts words in `to`, from `at`, as `spread` says. */
+  scatter(index: number, to: DataView, at: number, { count, step, stride }: Spread): void {
+    const isMirror = this.source !== undefined && this.runEnds === undefined;
+    const stream = isMirror ? this.source! : this;
+    const mask = isMirror ? this.value : 0;
+    for (let left = count; left > 0; left--, index += step, at += stride) to.setInt32(at, stream.at(index) ^ mask);
   }
 
   private decodeThrough(index: number): number {

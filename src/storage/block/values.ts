@@ -12,21 +12,28 @@
 import { copyBytes, type Slice } from '../../base/slice.ts';
 import type { Writer } from '../../base/writer.ts';
 import type { BlockInput } from './input.ts';
-import { Stream } from './stream.ts';
+import { type Spread, Stream } from './stream.ts';
 
 export const Encoding = { PLAIN: 0, FIXED: 1, WORDS: 2, DECIMAL: 3, DICTIONARY: 4 } as const;
 
 export const POWERS_OF_TEN = Array.from({ length: 16 }, (_, exponent) => Number(`1e${exponent}`));
 
-export abstract class Values {
-  abstract sizeOf(index: number): number;
+export const ONE: Spread = { count: 1, step: 1, stride: 0 };
 
-  abstract copy(index: number, to: DataView, at: number): void;
+export abstract class Values {
+  /** The size of every value, if they all have one. */
+  abstract readonly width: number | undefined;
+
+  sizeOf(_index: number): number {
+    return this.width!;
+  }
+
+  abstract copy(index: number, to: DataView, at: number, spread: Spread): void;
 
   /** Points `slice` at a value, which is put in `scratch` if it does not lie in the block as it is. */
   locate<S extends Slice>(index: number, slice: S, scratch: Writer): S {
     scratch.take(this.sizeOf(index), slice);
-    this.copy(index, slice.view, slice.start);
+    this.copy(index, slice.view, slice.start, ONE);
     return slice;
   }
 }
@@ -36,7 +43,7 @@ export function readValues(input: BlockInput, count: number): Values {
   if (encoding === Encoding.WORDS) return new Words(input, count);
   if (encoding === Encoding.DECIMAL) return new Decimals(input, count);
   if (encoding === Encoding.DICTIONARY) return new Dictionary(input, count);
-  return new Plain(input, count, encoding === Encoding.FIXED);
+  return new Plain(input, count, encoding);
 }
 
 /** Values for some of a block's rows: those whose mark is at least `least`. How many there are comes first. */
@@ -72,39 +79,46 @@ export class Column {
   }
 }
 
-class Plain extends Values {
+export class Plain extends Values {
+  readonly width: number | undefined;
   private readonly view: DataView;
   private readonly ends: Stream | undefined;
-  private readonly width: number;
   private readonly start: number;
 
-  constructor(input: BlockInput, count: number, fixed: boolean) {
+  constructor(input: BlockInput, count: number, encoding: number) {
     super();
     this.view = input.view;
-    this.ends = fixed ? undefined : new Stream(input, count);
-    this.width = fixed ? input.count() : 0;
-    this.start = input.skip(fixed ? count * this.width : input.count());
+    this.ends = encoding === Encoding.FIXED ? undefined : new Stream(input, count);
+    this.width = this.ends ? undefined : input.count();
+    this.start = input.skip(this.width === undefined ? input.count() : count * this.width);
   }
 
-  sizeOf(index: number): number {
-    return this.startOf(index + 1) - this.startOf(index);
+  override sizeOf(index: number): number {
+    return this.width ?? this.startOf(index + 1) - this.startOf(index);
   }
 
-  copy(index: number, to: DataView, at: number): void {
-    copyBytes(this.view, this.startOf(index), this.startOf(index + 1), to, at);
+  copy(index: number, to: DataView, at: number, { count, step, stride }: Spread): void {
+    for (let left = count; left > 0; left--, index += step, at += stride) {
+      copyBytes(this.view, this.startOf(index), this.startOf(index + 1), to, at);
+    }
   }
 
   override locate<S extends Slice>(index: number, slice: S): S {
     return slice.moveTo(this.view, this.startOf(index), this.startOf(index + 1));
   }
 
+  firstWordOf(index: number): number {
+    return this.view.getInt32(this.startOf(index));
+  }
+
   private startOf(index: number): number {
-    return this.start + (this.ends === undefined || index === 0 ? index * this.width : this.ends.at(index - 1));
+    if (this.width !== undefined) return this.start + index * this.width;
+    return this.start + (index === 0 ? 0 : this.ends!.at(index - 1));
   }
 }
 
 class Words extends Values {
-  private readonly width: number;
+  readonly width: number;
   private readonly streams: Stream[] = [];
 
   constructor(input: BlockInput, count: number) {
@@ -113,21 +127,20 @@ class Words extends Values {
     for (let end = this.width; end > 0; end -= 4) this.streams.push(new Stream(input, count));
   }
 
-  sizeOf(): number {
-    return this.width;
-  }
-
-  copy(index: number, to: DataView, at: number): void {
+  copy(index: number, to: DataView, at: number, spread: Spread): void {
     const { streams } = this;
-    let end = at + this.width;
+    let rest = this.width;
     let next = 0;
-    for (; end - 4 >= at; end -= 4) to.setInt32(end - 4, streams[next++].at(index));
-    if (end > at) for (let word = streams[next].at(index); end > at; word >>= 8) to.setUint8(--end, word);
+    for (; rest >= 4; rest -= 4) streams[next++].scatter(index, to, at + rest - 4, spread);
+    if (rest === 0) return;
+    for (let left = spread.count; left > 0; left--, index += spread.step, at += spread.stride) {
+      for (let word = streams[next].at(index), end = at + rest; end > at; word >>= 8) to.setUint8(--end, word);
+    }
   }
 }
 
 class Decimals extends Values {
-  private readonly width: number;
+  readonly width: number;
   private readonly scale: number;
   private readonly base: number;
   private readonly offsets: Stream;
@@ -143,20 +156,19 @@ class Decimals extends Values {
     this.exceptions = marks.isConstant ? undefined : new Column(input, count, marks, 1);
   }
 
-  sizeOf(): number {
-    return this.width;
-  }
-
-  copy(index: number, to: DataView, at: number): void {
-    const { exceptions } = this;
-    if (exceptions?.has(index)) return exceptions.values.copy(exceptions.indexOf(index), to, at);
-    const value = (this.base + this.offsets.at(index)) / this.scale;
-    if (this.width === 8) to.setFloat64(at, value);
-    else to.setFloat32(at, value);
+  copy(index: number, to: DataView, at: number, { count, step, stride }: Spread): void {
+    const { exceptions, base, offsets, scale, width } = this;
+    for (let left = count; left > 0; left--, index += step, at += stride) {
+      const value = (base + offsets.at(index)) / scale;
+      if (exceptions?.has(index)) exceptions.values.copy(exceptions.indexOf(index), to, at, ONE);
+      else if (width === 8) to.setFloat64(at, value);
+      else to.setFloat32(at, value);
+    }
   }
 }
 
 class Dictionary extends Values {
+  readonly width: number | undefined;
   private readonly distinct: Values;
   private readonly numbers: Stream;
 
@@ -164,13 +176,16 @@ class Dictionary extends Values {
     super();
     this.distinct = readValues(input, input.count());
     this.numbers = new Stream(input, count);
+    this.width = this.distinct.width;
   }
 
-  sizeOf(index: number): number {
+  override sizeOf(index: number): number {
     return this.distinct.sizeOf(this.numbers.at(index));
   }
 
-  copy(index: number, to: DataView, at: number): void {
-    this.distinct.copy(this.numbers.at(index), to, at);
+  copy(index: number, to: DataView, at: number, { count, step, stride }: Spread): void {
+    for (let left = count; left > 0; left--, index += step, at += stride) {
+      this.distinct.copy(this.numbers.at(index), to, at, ONE);
+    }
   }
 }

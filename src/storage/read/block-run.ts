@@ -1,4 +1,5 @@
 /** Shows rows that need no merging straight from a block's columns. What it is not asked for is never decoded. */
+import { countWhile } from '../../base/gallop.ts';
 import { type Slice, viewOf } from '../../base/slice.ts';
 import type { Writer } from '../../base/writer.ts';
 import { FIRST_COLUMN } from '../../rows/cell.ts';
@@ -7,10 +8,13 @@ import type { LiveRow, RowRun, Written } from '../../rows/read.ts';
 import { NULL_LENGTH, type Row, type RowView } from '../../rows/row.ts';
 import type { Column } from '../../schema/table.ts';
 import type { Block } from '../block/block.ts';
-import type { Column as BlockColumn } from '../block/values.ts';
+import { type Column as BlockColumn, ONE } from '../block/values.ts';
 
 /** Values up to this long are lent in a buffer that is kept. */
 const MAX_LENT_BYTES = 16;
+/** Fewer rows, or wider ones, are as quickly written one by one. */
+const MIN_ALIKE = 8;
+const MAX_ALIKE_ROW_BYTES = 1024;
 
 /** It is its own current row. */
 export class BlockRun implements RowRun, LiveRow {
@@ -25,18 +29,22 @@ export class BlockRun implements RowRun, LiveRow {
   private readonly entry = new Entry();
   private readonly lent: { readonly bytes: Buffer; readonly view: DataView }[] = [];
 
-  /** `view` shows `row`, which holds the row before the run, and is then used for whatever the columns do not give. */
+  /** `view` shows `row`, and is used for whatever the columns do not give. */
   constructor(
     private readonly view: RowView,
     private readonly row: Row,
   ) {}
+
+  /** `previous` is the partition of the read's last row, or empty. */
+  follow(previous: Slice): void {
+    this.opensPartition = !previous.startsWith(this.block.partitionOf(this.first, this.entry));
+  }
 
   cover(block: Block, first: number, step: number, count: number): void {
     this.block = block;
     this.slot = this.first = first;
     this.step = step;
     this.count = count;
-    this.opensPartition = !this.row.key.startsWith(block.partitionOf(first, this.entry));
   }
 
   /** Leaves in `row.key` the partition of the last row that was taken, and returns how many were. */
@@ -58,7 +66,7 @@ export class BlockRun implements RowRun, LiveRow {
   get startsPartition(): boolean {
     const { slot, block } = this;
     if (slot === this.first) return this.opensPartition;
-    return block.partitionNumbers.at(slot) !== block.partitionNumbers.at(slot - this.step);
+    return block.partitionNumber(slot) !== block.partitionNumber(slot - this.step);
   }
 
   write(column: Column, out: Writer): void {
@@ -69,7 +77,34 @@ export class BlockRun implements RowRun, LiveRow {
     const size = source.values.sizeOf(index);
     const at = out.reserve(4 + size);
     out.view.setInt32(at, size);
-    source.values.copy(index, out.view, at + 4);
+    source.values.copy(index, out.view, at + 4, ONE);
+  }
+
+  /** Writes the first row, repeats it, and then fills in each column that varies. */
+  writeAlike(most: number, columns: readonly Column[], out: Writer): number {
+    const { block, step } = this;
+    const { slot } = this.at(0);
+    const partition = block.partitionNumber(slot);
+    if (most < MIN_ALIKE || block.partitionNumber(slot + step * (MIN_ALIKE - 1)) !== partition) return 0;
+    if (block.mayHaveExpired(this.view.nowSeconds) || !columns.every((column) => this.isEven(column))) return 0;
+    const offset = out.length;
+    for (const column of columns) this.write(column, out);
+    const stride = out.length - offset;
+    if (stride > MAX_ALIKE_ROW_BYTES) return 1;
+    const count = countWhile(most, (ahead) => block.partitionNumber(slot + step * ahead) === partition);
+    out.reserve((count - 1) * stride);
+    const { bytes, view } = out;
+    const start = out.placeOf(offset);
+    for (let done = 1; done < count; done *= 2) {
+      bytes.copyWithin(start + done * stride, start, start + Math.min(done, count - done) * stride);
+    }
+    const spread = { count, step, stride };
+    let at = start;
+    for (const column of columns) {
+      if (belongsToRow(column)) this.columnOf(column)?.values.copy(slot, view, at + 4, spread);
+      at += 4 + Math.max(view.getInt32(at), 0);
+    }
+    return count;
   }
 
   value(column: Column): Buffer | null {
@@ -84,7 +119,7 @@ export class BlockRun implements RowRun, LiveRow {
     const size = source?.values.sizeOf(source.indexOf(this.slot)) ?? Infinity;
     if (size > MAX_LENT_BYTES) return this.value(column);
     const { bytes, view } = (this.lent[size] ??= bufferOf(size));
-    source!.values.copy(source!.indexOf(this.slot), view, 0);
+    source!.values.copy(source!.indexOf(this.slot), view, 0, ONE);
     return bytes;
   }
 
@@ -101,11 +136,20 @@ export class BlockRun implements RowRun, LiveRow {
     this.merged().encode(out);
   }
 
-  private liveColumn({ kind, id }: Column): BlockColumn | undefined {
-    const { block } = this;
-    if (kind === 'clustering') return block.names[id];
-    const cells = block.cells[FIRST_COLUMN + id];
-    return cells !== undefined && block.hasLive(cells, this.slot, this.view.nowSeconds) ? cells : undefined;
+  private columnOf({ kind, id }: Column): BlockColumn | undefined {
+    return kind === 'clustering' ? this.block.names[id] : this.block.cells[FIRST_COLUMN + id];
+  }
+
+  /** Whether the column takes the same room in every row of a partition. */
+  private isEven(column: Column): boolean {
+    const source = belongsToRow(column) ? this.columnOf(column) : undefined;
+    return source === undefined || (source.isFull && source.values.width !== undefined);
+  }
+
+  private liveColumn(column: Column): BlockColumn | undefined {
+    const source = this.columnOf(column);
+    if (source === undefined || column.kind === 'clustering') return source;
+    return this.block.hasLive(source, this.slot, this.view.nowSeconds) ? source : undefined;
   }
 
   private inPartition(): RowView {

@@ -95,17 +95,17 @@ export class Reader {
 
   /** Leaves in `read.rest` where to go on, and says whether the sink wants more. */
   private scan(read: Read, span: Span): boolean {
-    const { rows, view } = this;
-    const { key } = rows.row;
+    const { rows } = this;
     const onePartition = isWithinPartition(span);
-    for (let first = true; rows.next();) {
-      view.startsPartition = (first || !onePartition) && (read.liveRows === 0 || !sharesPartition(key, read.partition));
-      if (this.statics !== undefined && !this.joinStatics(this.statics)) continue;
-      if (view.startsPartition) read.partition.moveTo(key.view, key.start, key.start + partitionLength(key));
+    for (let first = true; ;) {
+      let verdict: Verdict | undefined;
+      // A run shows the static cells that the row before it had.
+      const mayRun = this.statics === undefined || (!first && this.staticsAreCurrent);
+      if (mayRun && rows.nextRun(this.run)) verdict = this.giveRun(read);
+      else if (rows.next()) verdict = this.giveRow(read, first || !onePartition);
+      else break;
+      if (verdict === undefined) continue;
       first = false;
-      read.liveRows++;
-      let verdict = read.sink.accept(view);
-      while (verdict === 'continue' && !view.staticOnly && rows.nextRun(this.run)) verdict = this.giveRun(read);
       if (verdict === 'continue') continue;
       if (verdict === 'stop') return false;
       if (verdict === 'skip-partition') this.skipPartition(read, span);
@@ -116,8 +116,20 @@ export class Reader {
     return true;
   }
 
+  /** Undefined if there was nothing to give. */
+  private giveRow(read: Read, mayStartPartition: boolean): Verdict | undefined {
+    const { view } = this;
+    const { key } = this.rows.row;
+    view.startsPartition = mayStartPartition && (read.liveRows === 0 || !sharesPartition(key, read.partition));
+    if (this.statics !== undefined && !this.joinStatics(this.statics)) return undefined;
+    if (view.startsPartition) read.partition.moveTo(key.view, key.start, key.start + partitionLength(key));
+    read.liveRows++;
+    return read.sink.accept(view);
+  }
+
   private giveRun(read: Read): Verdict {
     const { run } = this;
+    run.follow(read.partition);
     const verdict = giveRun(run, read.sink);
     read.liveRows += run.end(verdict === 'continue');
     const { key } = this.rows.row;

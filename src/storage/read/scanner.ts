@@ -1,6 +1,6 @@
 /** Yields the live rows of a span, masking the dead entries that it meets. Reads and the sweep both scan with it. */
 import { compareSlices, Slice } from '../../base/slice.ts';
-import { FIRST_COLUMN, type Floor, NO_FLOOR, ROW_DELETION } from '../../rows/cell.ts';
+import { FIRST_COLUMN, type Floor, ROW_DELETION } from '../../rows/cell.ts';
 import { EVERYTHING, greater, Keys, lesser, partitionOf, type Span } from '../../rows/keys.ts';
 import type { Layout } from '../../rows/layout.ts';
 import { MergedEntry } from '../../rows/merged-entry.ts';
@@ -79,7 +79,7 @@ export class Scanner {
     }
   }
 
-  /** After a row or a run, points `run` at the rows that follow if they can be read straight from a block. */
+  /** Points `run` at the next rows, if they can be read straight from a block. */
   nextRun(run: BlockRun): boolean {
     const { merge, layout, reversed } = this;
     if (layout.hasElements || layout.droppedAt !== undefined || this.work <= 0) return false;
@@ -112,9 +112,9 @@ export class Scanner {
   private read(merge: Merge, key: Slice, into: MergedEntry, floor: Floor, beforeSeek = false): boolean {
     const { layout } = this;
     merge.collect(key, into, beforeSeek);
-    into.shadow(floor, layout);
+    const wasShadowed = into.shadow(floor, layout);
     const live = into.isLive(this.nowSeconds, layout);
-    if (!live || merge.versions > 1 || floor !== NO_FLOOR) merge.mask(into);
+    if (!live || merge.versions > 1 || wasShadowed) merge.mask(into);
     return live;
   }
 

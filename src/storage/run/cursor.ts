@@ -8,7 +8,7 @@ import type { Slice } from '../../base/slice.ts';
 import { Entry } from '../../rows/entry.ts';
 import { EVERYTHING } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
-import { type Node, prefixOf, type Run } from './node.ts';
+import { type Node, PREFETCH_ENTRIES, prefixOf, type Run } from './node.ts';
 
 /** A time at which even masked entries are candidates. */
 export const ALL_ENTRIES = -1;
@@ -29,6 +29,8 @@ export class Cursor {
   private readonly slots = [0];
   private level = 0;
   private step = 1;
+  /** Since the last seek. */
+  private moves = 0;
   private time = ALL_ENTRIES;
   /** Exclusive going forward, inclusive in reverse. */
   private limit = EVERYTHING.to;
@@ -80,6 +82,7 @@ export class Cursor {
     const prefix = prefixOf(target);
     this.step = reversed ? -1 : 1;
     this.time = time;
+    this.moves = 0;
     this.limit = reversed ? from : to;
     this.limitPrefix = prefixOf(this.limit);
     this.skipped = false;
@@ -95,7 +98,9 @@ export class Cursor {
   next(count = 1): boolean {
     this.skipped = false;
     this.slots[this.level] += count * this.step;
-    return this.settle(undefined, 0);
+    if (!this.settle(undefined, 0)) return false;
+    if (++this.moves % PREFETCH_ENTRIES === 2) this.leaf.prefetch(this.slot + this.step, this.step);
+    return true;
   }
 
   /** Records that the current entry does not live to `liveUntil`, and says whether that was news. */

@@ -7,7 +7,7 @@
  * An SSTable's leaves are column blocks, which answer the same questions in their own way. Elsewhere,
  * a slot is 20 bytes, little-endian: newest (8), the key's first four bytes (4), entry address (4), liveUntil (4).
  */
-import { compareBytes, type Slice } from '../../base/slice.ts';
+import { compareBytes, NO_BYTES, type Slice } from '../../base/slice.ts';
 import { FOREVER, NO_TIMESTAMP } from '../../rows/cell.ts';
 import { type Entry, ENTRY_HEADER_BYTES } from '../../rows/entry.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
@@ -20,6 +20,9 @@ const LIVE_UNTIL = 16;
 /** An address is a chunk's number, then this many bits of offset. */
 export const OFFSET_BITS = 20;
 const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
+
+export const PREFETCH_ENTRIES = 16;
+const CACHE_LINE_BYTES = 64;
 
 /** Where the leaves of a run on disk come from, and where their kills are remembered. */
 export interface LeafStore {
@@ -38,6 +41,8 @@ export class Node {
   used = false;
   /** Everything beneath is dead, and the slots have yet to say so. */
   doomed = false;
+  /** Keeps the compiler from dropping what `prefetch` loads. */
+  touched = 0;
 
   constructor(
     readonly chunks: readonly DataView[],
@@ -77,6 +82,22 @@ export class Node {
   loadEntry(slot: number, entry: Entry): Entry {
     const address = this.address(slot);
     return entry.load(this.chunks[address >>> OFFSET_BITS], address & OFFSET_MASK);
+  }
+
+  /**
+   * Touches some entries that a scan is about to read. They lie scattered through the arena, and the processor waits
+   * for such loads together only when nothing comes between them.
+   */
+  prefetch(slot: number, step: number): void {
+    if (this.slots === NO_BYTES) return;
+    let sum = 0;
+    for (let left = PREFETCH_ENTRIES; left > 0 && slot >= 0 && slot < this.count; left--, slot += step) {
+      const address = this.address(slot);
+      const view = this.chunks[address >>> OFFSET_BITS];
+      const at = address & OFFSET_MASK;
+      sum += view.getUint8(at) + view.getUint8(Math.min(at + 2 * CACHE_LINE_BYTES, view.byteLength - 1));
+    }
+    this.touched = sum;
   }
 
   /** About how large the entry is that `loadEntry` gave. */
@@ -167,5 +188,9 @@ export function writeSlot(
 
 /** The start of a key's token as a signed number, which settles most comparisons without touching the key. */
 export function prefixOf(key: Slice): number {
-  return (key.end - key.start >= 4 ? key.view.getInt32(key.start) : 0) ^ 0x80000000;
+  return prefixOfWord(key.end - key.start >= 4 ? key.view.getInt32(key.start) : 0);
+}
+
+export function prefixOfWord(word: number): number {
+  return word ^ 0x80000000;
 }

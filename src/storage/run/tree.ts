@@ -4,6 +4,9 @@ import type { Entry } from '../../rows/entry.ts';
 import type { Arena } from './arena.ts';
 import { Node, prefixOf, type Run, SLOT_BYTES } from './node.ts';
 
+/** Up to this much, a loop costs less than a native move. */
+const FEW_SLOTS_BYTES = 8 * SLOT_BYTES;
+
 export class Tree implements Run {
   root: Node;
   /** Never less than the number of different tokens, but for those that agree in 32 bits. */
@@ -14,6 +17,8 @@ export class Tree implements Run {
   private depth = 0;
   private found = false;
   private prefix = 0;
+  /** Whether the path still leads to the entry last put. */
+  private atLastPut = false;
 
   constructor(
     private readonly arena: Arena,
@@ -24,7 +29,12 @@ export class Tree implements Run {
 
   /** Finds the place of `key` for the next `put`. If there is an entry, loads it and returns its `liveUntil`. */
   find(key: Slice, entry: Entry): number | undefined {
-    const prefix = (this.prefix = prefixOf(key));
+    const prefix = prefixOf(key);
+    if (this.followsLast(key, prefix)) {
+      this.slots[this.depth]++;
+      this.found = false;
+      return undefined;
+    }
     let node = this.root;
     for (let level = 0; ; level++) {
       const slot = node.search(key, prefix);
@@ -59,6 +69,7 @@ export class Tree implements Run {
       openSlot(leaf, slot);
     }
     leaf.set(slot, prefix, arena.addressOf(at), liveUntil, newest);
+    this.atLastPut = true;
 
     for (let level = this.depth - 1; level >= 0; level--) {
       const parent = nodes[level];
@@ -79,7 +90,28 @@ export class Tree implements Run {
     }
   }
 
+  /** Whether an entry that starts with `key` follows the one last found. True where it cannot cheaply be told. */
+  mayHoldUnder(key: Slice, entry: Entry): boolean {
+    const leaf = this.nodes[this.depth];
+    const next = this.slots[this.depth] + Number(this.found);
+    return next < leaf.count ? leaf.loadEntry(next, entry).startsWith(key) : this.found;
+  }
+
+  /** Whether `key` belongs just after the entry last put, as the elements of a collection and the rows of a batch do. */
+  private followsLast(key: Slice, prefix: number): boolean {
+    const isNear = this.atLastPut && prefix === this.prefix;
+    this.atLastPut = false;
+    this.prefix = prefix;
+    if (!isNear) return false;
+    // Only a descent passes a kill on to the slots beneath it.
+    for (let level = 1; level <= this.depth; level++) if (this.nodes[level].doomed) return false;
+    const leaf = this.nodes[this.depth];
+    const slot = this.slots[this.depth];
+    return slot + 1 < leaf.count && leaf.compare(slot + 1, key, prefix) > 0 && leaf.compare(slot, key, prefix) < 0;
+  }
+
   private split(parent: Node, place: number, left: Node): void {
+    this.atLastPut = false;
     const kept = left.count >>> 1;
     const right = this.newNode(left.children?.splice(kept));
     copyBytes(left.slots, left.base + kept * SLOT_BYTES, left.base + left.count * SLOT_BYTES, right.slots, right.base);
@@ -105,5 +137,6 @@ function openSlot(node: Node, slot: number): void {
   const { slots } = node;
   const first = node.base + slot * SLOT_BYTES;
   const end = node.base + node.count++ * SLOT_BYTES;
-  if (first < end) new Uint8Array(slots.buffer).copyWithin(first + SLOT_BYTES, first, end);
+  if (end - first > FEW_SLOTS_BYTES) new Uint8Array(slots.buffer).copyWithin(first + SLOT_BYTES, first, end);
+  else for (let at = end - 4; at >= first; at -= 4) slots.setInt32(at + SLOT_BYTES, slots.getInt32(at, true), true);
 }
