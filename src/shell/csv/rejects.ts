@@ -1,0 +1,48 @@
+/** Reports each row that could not be imported by its line, and keeps it in a file that COPY FROM can read. */
+import { closeSync, existsSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import type { Progress } from '../progress.ts';
+import { expandHome } from '../text-input.ts';
+import { escapeText } from '../values.ts';
+import type { CopyJob } from './command.ts';
+import { csvText } from './export.ts';
+import type { CsvRecord } from './records.ts';
+
+const MAX_REASON_LENGTH = 400;
+
+export class Rejects {
+  /** Set once there are too many. */
+  excess: string | undefined;
+  private readonly counts = { parse: 0, insert: 0 };
+  private readonly path: string;
+  private descriptor: number | undefined;
+
+  constructor(
+    private readonly job: CopyJob,
+    private readonly progress: Progress,
+  ) {
+    this.path = expandHome(job.options.errfile ?? `import_${job.table.keyspace}_${job.table.name}.err`);
+  }
+
+  add(stage: 'parse' | 'insert', file: string, { line, fields }: CsvRecord, reason: string): void {
+    const { session, options } = this.job;
+    this.progress.clear();
+    const shown = reason.length > MAX_REASON_LENGTH ? `${reason.slice(0, MAX_REASON_LENGTH)}...` : reason;
+    session.fail(`Failed to import 1 rows: ${shown.replace(/\p{Cc}/gu, escapeText)}`, `${file}:${line}:`);
+    if (fields.length > 0) writeFileSync((this.descriptor ??= this.create()), csvText([fields], options));
+    const limit = options[`max${stage}errors`];
+    if (++this.counts[stage] > limit) this.excess = `Exceeded maximum number of ${stage} errors ${limit}`;
+  }
+
+  close(): void {
+    const count = this.counts.parse + this.counts.insert;
+    const kept = this.descriptor === undefined ? '' : `; failed rows written to ${this.path}`;
+    if (count > 0) this.job.session.fail(`Failed to process ${count} rows${kept}`);
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+  }
+
+  private create(): number {
+    // It may be the very file that is being imported.
+    if (existsSync(this.path) && statSync(this.path).isFile()) renameSync(this.path, `${this.path}.${Date.now()}`);
+    return openSync(this.path, 'w');
+  }
+}
