@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['{src,test,bench}/**/*.test.ts'],
-    exclude: ['test/{clients,processes,apps,linearizability}/**', '**/node_modules/**'],
+    exclude: ['test/{clients,processes,apps,linearizability,console,package}/**', '**/node_modules/**'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

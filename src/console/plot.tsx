@@ -4,7 +4,6 @@ import UPlot from 'uplot';
 import type { Theme } from './theme.ts';
 
 const HEIGHT = 150;
-const FONT = '11px system-ui, sans-serif';
 
 export interface Line {
   readonly label: string;
@@ -65,8 +64,9 @@ function optionsOf(
   element: HTMLElement,
   onPoint: (index: number | null | undefined) => void,
 ): UPlot.Options {
-  const paint = (name: string) => getComputedStyle(element).getPropertyValue(`--${name}`);
-  const axis = { stroke: paint('muted'), font: FONT, ticks: { show: false } };
+  const style = getComputedStyle(element);
+  const paint = (name: string) => style.getPropertyValue(`--${name}`);
+  const axis = { stroke: paint('muted'), font: `11px ${style.fontFamily}`, gap: 7, ticks: { show: false } };
   const timeOf = (second: number) => new Date(second * 1000).toLocaleTimeString('en-GB');
   return {
     width: element.clientWidth,
@@ -76,11 +76,11 @@ function optionsOf(
     cursor: { y: false, drag: { x: false } },
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx)] },
     scales: {
-      x: { range: (_, first, last) => [Math.min(first, last - spanSeconds), last] },
+      x: { range: (_, first, last) => (last ? [Math.min(first, last - spanSeconds), last] : [null, null]) },
       y: { range: (_, __, highest) => [0, Math.max(highest * 1.1, 4)] },
     },
     axes: [
-      { ...axis, size: 22, space: 90, grid: { show: false }, values: (_, ticks) => ticks.map(timeOf) },
+      { ...axis, size: 24, space: 90, grid: { show: false }, values: (_, ticks) => ticks.map(timeOf) },
       { ...axis, size: 54, grid: { stroke: paint('line'), width: 1 }, values: (_, ticks) => ticks.map(format) },
     ],
     series: [

@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/{clients,processes,apps,linearizability}/*.test.ts'],
+    include: ['test/{clients,processes,apps,linearizability,console}/*.test.ts'],
     globalSetup: 'test/clients/install.ts',
     testTimeout: 300_000,
   },
