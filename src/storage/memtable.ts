@@ -1,7 +1,7 @@
 /** The source that takes a table's writes until it is flushed. A key has one entry, merged as writes arrive. */
-import { compareSlices } from '../base/slice.ts';
+import { compareSlices, Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
-import { type Floor, FOREVER, NO_FLOOR } from '../rows/cell.ts';
+import { type Floor, FOREVER, NO_FLOOR, NO_TIMESTAMP } from '../rows/cell.ts';
 import { Entry } from '../rows/entry.ts';
 import { combineFloors, Fragment, writeFragment } from '../rows/fragment.ts';
 import { EVERYTHING, greater, isEmpty, lesser, type Span } from '../rows/keys.ts';
@@ -24,6 +24,9 @@ export class Memtable extends Source {
   private readonly merged = new MergedEntry();
   private readonly entry = new Entry();
   private readonly out = new Writer();
+  /** The last row that was put in a table with elements, which its elements usually follow, and its newest deletion. */
+  private readonly lastRow = new Slice();
+  private lastRowDeletion = NO_TIMESTAMP;
 
   constructor(fanOut: number) {
     super();
@@ -43,8 +46,11 @@ export class Memtable extends Source {
     return true;
   }
 
-  /** Adds a row or an element, and returns what its key now holds, until the next write. */
-  put(change: Entry, layout: Layout): MergedEntry {
+  /**
+   * Adds a row or an element, and says whether it needs a sweep: whether what its key now holds may kill an entry here
+   * or in one of the table's `sources`, or be killed by one. Nothing is read from disk to tell.
+   */
+  put(change: Entry, layout: Layout, sources: readonly Source[]): boolean {
     const { merged, entries } = this;
     const earlier = entries.find(change, this.entry);
     merged.reset();
@@ -52,9 +58,10 @@ export class Memtable extends Source {
     if (earlier !== undefined) merged.absorb(this.entry, 0, earlier === 0);
     merged.shadow(NO_FLOOR, layout);
     if (earlier !== undefined) merged.encode(this.out);
+    const needsSweep = this.needsSweep(change, layout, sources);
     const liveUntil = merged.liveUntil();
     entries.put(earlier === undefined ? change : this.takeWritten(), liveUntil, this.stats.addEntry(merged, liveUntil));
-    return merged;
+    return needsSweep;
   }
 
   /** Adds a range deletion, cutting it and those that it overlaps into fragments that do not overlap. */
@@ -73,6 +80,33 @@ export class Memtable extends Source {
       from = shared.to;
     }
     this.putFragment({ from, to: deletion.to }, deletion);
+  }
+
+  private needsSweep(key: Entry, layout: Layout, sources: readonly Source[]): boolean {
+    const { merged, stats, lastRow } = this;
+    let firstDeath = FOREVER;
+    let oldestValue = Infinity;
+    let newestDeletion = NO_TIMESTAMP;
+    for (let place = 0; place < merged.count; place++) {
+      const cell = merged.cells[place];
+      firstDeath = Math.min(firstDeath, cell.liveUntil);
+      if (cell.deleted) newestDeletion = Math.max(newestDeletion, Number(cell.timestamp));
+      else oldestValue = Math.min(oldestValue, Number(cell.timestamp));
+    }
+    if (key.rowKeyLength < key.length) {
+      const isUnderLastRow = lastRow.length === key.rowKeyLength && key.startsWith(lastRow);
+      if (oldestValue <= (isUnderLastRow ? this.lastRowDeletion : stats.newestMortal)) return true;
+    } else if (layout.hasElements) {
+      lastRow.moveTo(key.view, key.start, key.end);
+      this.lastRowDeletion = newestDeletion;
+      if (newestDeletion !== NO_TIMESTAMP && this.entries.mayHoldUnder(key, this.entry)) return true;
+    }
+    if (oldestValue <= stats.newestFragment) return true;
+    for (const source of sources) {
+      const meets = firstDeath < source.stats.liveUntil || oldestValue <= source.stats.newestMortal;
+      if (meets && source !== this && source.mayConcern(key)) return true;
+    }
+    return false;
   }
 
   /** A fragment is removed by masking it. */

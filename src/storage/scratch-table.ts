@@ -27,7 +27,7 @@ export class ScratchTable {
   apply(mutation: Pick<Mutation, 'changes'>): void {
     for (const changes = new Changes(mutation.changes); changes.next();) {
       if (changes.deletesSpan) this.memtable.deleteSpan(new Fragment(changes.entry));
-      else this.memtable.put(changes.entry, this.layout);
+      else this.memtable.put(changes.entry, this.layout, []);
     }
   }
 

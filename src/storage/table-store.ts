@@ -1,10 +1,7 @@
 /** One table's data: its sources, and the writes and reads that go to them. */
-import { FOREVER, ROW_DELETION } from '../rows/cell.ts';
-import type { Entry } from '../rows/entry.ts';
 import { Fragment } from '../rows/fragment.ts';
 import { Keys } from '../rows/keys.ts';
 import { Layout } from '../rows/layout.ts';
-import type { MergedEntry } from '../rows/merged-entry.ts';
 import type { Changes } from '../rows/changes.ts';
 import type { Table } from '../schema/table.ts';
 import type { DamageError } from './failures.ts';
@@ -84,7 +81,7 @@ export class TableStore {
       const fragment = new Fragment(entry);
       memtable.deleteSpan(fragment);
       this.sweeper.add(this, fragment);
-    } else if (this.needsSweep(entry, memtable.put(entry, this.layout), memtable)) {
+    } else if (memtable.put(entry, this.layout, this.sources)) {
       this.sweeper.add(this, this.keys.under(entry));
     }
     return memtable.sizeBytes - sizeBytes;
@@ -134,30 +131,5 @@ export class TableStore {
   private refresh(): void {
     this.sources = [...(this.active ? [this.active] : []), ...this.frozen, ...this.sstables];
     this.cachedReader = this.cachedScanner = undefined;
-  }
-
-  /** Whether an entry that the memtable now holds may kill another, or be killed by one. It reads nothing. */
-  private needsSweep(key: Entry, merged: MergedEntry, memtable: Memtable): boolean {
-    let firstDeath = FOREVER;
-    let oldestValue = Infinity;
-    for (let place = 0; place < merged.count; place++) {
-      const cell = merged.cells[place];
-      firstDeath = Math.min(firstDeath, cell.liveUntil);
-      if (!cell.deleted) oldestValue = Math.min(oldestValue, Number(cell.timestamp));
-      else if (this.coversElements(cell.slot, key)) return true;
-    }
-    const isElement = key.rowKeyLength < key.length;
-    if (oldestValue <= (isElement ? memtable.stats.newestMortal : memtable.stats.newestFragment)) return true;
-    for (const source of this.sources) {
-      if (source === memtable) continue;
-      const mayKill = firstDeath < FOREVER && firstDeath < source.entries.root.maxLiveUntil();
-      if ((mayKill || oldestValue <= source.stats.newestMortal) && source.mayHold(key)) return true;
-    }
-    return false;
-  }
-
-  private coversElements(slot: number, key: Entry): boolean {
-    const { hasElements, multiCell } = this.layout;
-    return hasElements && key.rowKeyLength === key.length && (slot === ROW_DELETION || multiCell[slot]);
   }
 }
