@@ -3,7 +3,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf } from '../base/errors.ts';
-import { isExpected } from '../server/settings.ts';
 
 interface Subcommand {
   add(program: Command): void;
@@ -14,6 +13,9 @@ interface Subcommand {
 const SUBCOMMANDS: Readonly<Record<string, () => Promise<Subcommand>>> = {
   serve: async () => ({ add: (await import('./serve.ts')).addServe }),
   core: async () => ({ add: (await import('./serve.ts')).addCore }),
+  doctor: async () => ({ add: (await import('./doctor.ts')).addDoctor }),
+  shell: async () => ({ add: (await import('./shell.ts')).addShell }),
+  copy: async () => ({ add: (await import('./copy.ts')).addCopy }),
   nodetool: () => import('./nodetool.ts').then((cli) => ({ add: cli.addNodetool, rewrite: cli.withLongFlags })),
 };
 
@@ -31,6 +33,7 @@ for (const subcommand of asked ? [asked] : await Promise.all(Object.values(SUBCO
 try {
   await program.parseAsync(asked?.rewrite?.(args) ?? args, { from: 'user' });
 } catch (error) {
+  const { isExpected } = await import('../server/settings.ts');
   if (!isExpected(error)) throw error;
   program.error(`error: ${messageOf(error)}`);
 }

@@ -7,6 +7,7 @@ import { EtcdMetadataStore } from '../cluster/metadata/etcd.ts';
 import type { Member } from '../cluster/metadata/state.ts';
 import type { MetadataStore } from '../cluster/metadata/store.ts';
 import { openNode } from '../cluster/open.ts';
+import { Doctor } from '../diagnostics/doctor/doctor.ts';
 import { systemClock } from '../env/clock.ts';
 import { diskFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
@@ -54,6 +55,7 @@ export interface Served extends Address {
 export interface RunningNode extends Served {
   readonly engine: Engine;
   readonly coordinator: ClusterNode;
+  readonly doctor: Doctor;
 }
 
 export function systemEnv({ memory }: Partial<Settings>): Env {
@@ -99,6 +101,7 @@ export async function startNode(
       metadataStore: shared && replace ? sparingTheLiving(shared, replace, env.clock, network) : shared,
     }));
     const { local } = coordinator;
+    const doctor = new Doctor(coordinator);
     switchboard.peers = (socket) => local.peers.accept(socket);
     await coordinator.start();
     const gate = await openGate(settings, coordinator, env);
@@ -111,7 +114,7 @@ export async function startNode(
       findTrace: (id) => findPeerTrace(local, id),
     });
     shareTraces(local, system.traces);
-    const plainEngine = createEngine({ coordinator, system, env });
+    const plainEngine = createEngine({ limits: settings, observers: [doctor.ledger], coordinator, system, env });
     const engine = given.intercept?.(plainEngine, coordinator) ?? plainEngine;
     const server = new NativeServer({ engine, tracer: system.traces, gate, env });
     announceChanges(local, network, (event) => server.announce(event));
@@ -126,7 +129,7 @@ export async function startNode(
     const loadRoutes = async () => {
       const { createRoutes } = await import('../admin/routes.ts');
       return createRoutes(
-        { env, gate, node: coordinator, system, engine: plainEngine, drain },
+        { env, gate, node: coordinator, system, engine: plainEngine, doctor, drain },
         await given.adminModules?.(),
       );
     };
@@ -136,7 +139,7 @@ export async function startNode(
       .catch((error: unknown) => Promise.reject(listenError(error, adminAddress, '--admin-port')));
     admin = http;
     const addresses = { host: native.host, port: native.port, adminHost: http.host, adminPort: http.port };
-    return { ...addresses, engine, coordinator, ready, dismissed, stop };
+    return { ...addresses, engine, coordinator, doctor, ready, dismissed, stop };
   } catch (error) {
     await stop();
     throw error;

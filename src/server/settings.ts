@@ -102,6 +102,13 @@ export const SETTINGS = {
     placeholder: 'PATH',
     parse: parseName,
   },
+  strict: toggle('refuse what a default Cassandra would: too many tombstones, large batches, features that are off'),
+  tombstoneWarnThreshold: threshold('with --strict, warn of a read for which Cassandra would scan more', '1000'),
+  tombstoneFailureThreshold: threshold('with --strict, fail a read for which Cassandra would scan more', '100000'),
+  batchSizeWarnThreshold: size('warn of a larger batch that spans partitions', '5KiB'),
+  batchSizeFailThreshold: size('with --strict, refuse a larger batch that spans partitions', '50KiB'),
+  materializedViewsEnabled: toggle('allow materialized views despite --strict'),
+  dynamicDataMaskingEnabled: toggle('allow column masks despite --strict'),
   strictReplication: toggle('with --memory too, refuse unknown data centres and levels that need more nodes'),
   testControls: toggle('let the admin port reset the data, move the clock and cause faults'),
 } satisfies Record<string, Setting<unknown>>;
@@ -157,6 +164,20 @@ function file(description: string) {
 
 function port(description: string, fallback: string) {
   return { description, placeholder: 'PORT', fallback, parse: parsePort };
+}
+
+function threshold(description: string, fallback: string) {
+  const parse = (text: string): number => {
+    if (!/^\d{1,10}$/.test(text)) throw new SetupError('Expected a number of tombstones, such as 1000.');
+    return Number(text);
+  };
+  return { description, placeholder: 'TOMBSTONES', fallback, parse };
+}
+
+/** In bytes. */
+function size(description: string, fallback: string) {
+  const parse = (text: string) => parseQuantity(text, { ...BYTE_UNITS, ...SHORT_BYTE_UNITS }, 'a size such as 50KiB');
+  return { description, placeholder: 'SIZE', fallback, unit: 'B', parse };
 }
 
 function parsePort(text: string): number {
