@@ -16,6 +16,7 @@ import {
 } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
 import { AuthenticationError } from '../query/access/gate.ts';
+import { TombstoneOverwhelmingError } from '../query/strict/limits.ts';
 import { writeInetAddress, writeMessage, writeShortBytes, writeString, writeStringList } from './notation.ts';
 
 /** Also a `StorageError`: drivers show its message and try another node. */
@@ -36,7 +37,7 @@ const CODES = [
 ] as const;
 
 const SHORTFALL_CODES = { write: { timeout: 0x1100, failure: 0x1500 }, read: { timeout: 0x1200, failure: 0x1300 } };
-const UNKNOWN_REASON = 0;
+const REASONS = { unknown: 0, tooManyTombstones: 1 };
 
 export function writeError(error: unknown, version: number, out: Writer): void {
   if (error instanceof FunctionFailureError && version < 4) error = new InvalidRequestError(error.message);
@@ -71,7 +72,7 @@ function writeShortfall(error: ShortfallError, version: number, out: Writer): vo
   if (failed) out.i32(failures.length);
   for (const host of failed && version >= 5 ? failures : []) {
     writeInetAddress(host, out);
-    out.u16(UNKNOWN_REASON);
+    out.u16(error instanceof TombstoneOverwhelmingError ? REASONS.tooManyTombstones : REASONS.unknown);
   }
   if (operation === 'read') out.u8(Number(error.received > 0));
   else writeString(operation, out);

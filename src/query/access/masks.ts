@@ -10,6 +10,7 @@ import { type Argument, fitOf } from '../functions/function.ts';
 import { MASKING_FUNCTIONS } from '../functions/masking.ts';
 import { resolveFunction } from '../functions/resolve.ts';
 import type { Reading } from '../select/reading.ts';
+import { checkMaskingEnabled } from '../strict/limits.ts';
 import { analyze } from '../terms/term.ts';
 import type { Values } from '../write/premises.ts';
 import type { User } from './gate.ts';
@@ -23,6 +24,7 @@ export function declaredMask(
   context: PlanContext,
 ): Mask | undefined {
   if (!call) return undefined;
+  checkMaskingEnabled(context.limits);
   const { keyspace = 'system', name } = call.function;
   const place = { keyspace: table.keyspace, table: table.name };
   const args = call.args.map((arg) => analyze(arg, { ...place, context, selection: undefined }));
