@@ -1,6 +1,6 @@
 /** `npm run build`: bundles the command, the library (as ESM and as CommonJS) and the web console into `dist/`. */
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { build, type BuildOptions } from 'esbuild';
+import { build, type BuildOptions, type Plugin } from 'esbuild';
 import type { ConsoleAssets } from '../src/admin/console/assets.ts';
 
 const LIBRARY = 'src/embedded/index.ts';
@@ -15,6 +15,17 @@ const FOR_NODE: BuildOptions = {
   logLevel: 'warning',
 };
 
+/** An `import` of this module reads all its exports, and from Node 22 one of those loads a WebSocket client. */
+const HTTP_WITHOUT_IMPORT: Plugin = {
+  name: 'http-without-import',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:http$/ }, ({ path }) => ({ path, namespace: 'builtin' }));
+    bundler.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
+  },
+};
+
 /** Split, so that a start loads only the chunks that it needs. */
 async function buildModules(): Promise<void> {
   await build({
@@ -22,6 +33,7 @@ async function buildModules(): Promise<void> {
     entryPoints: { cenotaph: 'src/cli/main.ts', index: LIBRARY },
     format: 'esm',
     splitting: true,
+    plugins: [HTTP_WITHOUT_IMPORT],
     outdir: 'dist',
     chunkNames: '[name]-[hash]',
   });
