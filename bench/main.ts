@@ -3,32 +3,28 @@ import { cpus, totalmem } from 'node:os';
 import { parseOptions } from './options.ts';
 import { format } from './report.ts';
 import { Rig } from './rig.ts';
-import { claims } from './suites/claims.ts';
-import { clients } from './suites/clients.ts';
-import { cluster, core } from './suites/core.ts';
-import { clusterDeletes, deletes, featureDeletes } from './suites/deletes.ts';
-import { features } from './suites/features.ts';
-import { footprint } from './suites/footprint.ts';
-import { idle } from './suites/idle.ts';
-import { queue } from './suites/queue.ts';
-import { repair } from './suites/repair.ts';
-import { vectors } from './suites/vectors.ts';
 
 /** Core and cluster come first of their kinds, since they warm Cassandra for the others. */
-const SUITES: Record<string, (rig: Rig) => Promise<void>> = {
-  core,
-  queue,
-  deletes,
-  clients,
-  footprint,
-  features,
-  'feature-deletes': featureDeletes,
-  vectors,
-  cluster,
-  'cluster-deletes': clusterDeletes,
-  claims,
-  idle,
-  repair,
+const SUITES: Record<string, () => Promise<(rig: Rig) => Promise<void>>> = {
+  core: async () => (await import('./suites/core.ts')).core,
+  queue: async () => (await import('./suites/queue.ts')).queue,
+  deletes: async () => (await import('./suites/deletes.ts')).deletes,
+  clients: async () => (await import('./suites/clients.ts')).clients,
+  footprint: async () => (await import('./suites/footprint.ts')).footprint,
+  features: async () => (await import('./suites/features.ts')).features,
+  'feature-deletes': async () => (await import('./suites/deletes.ts')).featureDeletes,
+  vectors: async () => (await import('./suites/vectors.ts')).vectors,
+  'series-disk': async () => (await import('./suites/series-disk.ts')).seriesDisk,
+  'series-reads': async () => (await import('./suites/series-reads.ts')).seriesReads,
+  'series-mixed': async () => (await import('./suites/series-mixed.ts')).seriesMixed,
+  'series-ingest': async () => (await import('./suites/series-ingest.ts')).seriesIngest,
+  'series-pipeline': async () => (await import('./suites/series-ingest.ts')).seriesPipeline,
+  'series-days': async () => (await import('./suites/series-days.ts')).seriesDays,
+  cluster: async () => (await import('./suites/core.ts')).cluster,
+  'cluster-deletes': async () => (await import('./suites/deletes.ts')).clusterDeletes,
+  claims: async () => (await import('./suites/claims.ts')).claims,
+  idle: async () => (await import('./suites/idle.ts')).idle,
+  repair: async () => (await import('./suites/repair.ts')).repair,
 };
 
 const options = parseOptions(Object.keys(SUITES));
@@ -37,9 +33,9 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.e
 
 console.log(`${cpus().length} x ${cpus()[0].model}, ${format(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
 const rig = new Rig(options);
-for (const [name, suite] of Object.entries(SUITES)) {
+for (const [name, load] of Object.entries(SUITES)) {
   try {
-    if (options.suites.includes(name)) await suite(rig);
+    if (options.suites.includes(name)) await (await load())(rig);
   } catch (error) {
     // The other suites go on, since warming Cassandra again would take minutes.
     console.error(`${name} failed:`, error instanceof Error ? error.message : error);

@@ -29,12 +29,19 @@ const SIZES = {
   clusterWarmSeconds: { full: 180, quick: 0, help: 'cluster: the least time for which Cassandra is warmed' },
   idleSeconds: { full: 20, quick: 4, help: 'idle: for how long the cluster is watched' },
   repairRows: { full: 5_000_000, quick: 20_000, help: 'repair: the rows in the table' },
+  seriesRows: { full: 300_000, quick: 20_000, help: 'series-disk: the rows in each table' },
+  seriesReadRows: { full: 600_000, quick: 20_000, help: 'series-reads: the rows that are read from disk' },
+  seriesSeconds: { full: 1, quick: 0.2, help: 'series-*: the length of a round of reads; others are multiples of it' },
+  seriesWarmSeconds: { full: 90, quick: 0, help: 'series-*: the least time for which Cassandra is warmed' },
+  days: { full: 30, quick: 10, help: 'series-days: how many are simulated' },
+  vehicles: { full: 20, quick: 2, help: 'series-days: how many report every two minutes' },
 };
 
 export type Options = Readonly<Record<keyof typeof SIZES, number>> & {
   readonly suites: readonly string[];
   readonly quick: boolean;
   readonly withCassandra: boolean;
+  readonly peers: readonly string[] | undefined;
   readonly only: readonly string[] | undefined;
   readonly cassandraYaml: string;
   readonly directory: string;
@@ -44,11 +51,16 @@ export type Options = Readonly<Record<keyof typeof SIZES, number>> & {
 
 export function parseOptions(suiteNames: readonly string[]): Options {
   const command = new Command('npm run bench --')
-    .description('Measures Cenotaph beside Apache Cassandra. docs/benchmarks.md has the method.')
+    .description('Measures Cenotaph beside Apache Cassandra and MongoDB. docs/benchmarks.md has the method.')
     .addArgument(new Argument('[suites...]', 'the suites to run, all by default').choices(suiteNames))
     .option('--quick', 'measure Cenotaph alone, at small sizes', false)
     .option('--alone', 'measure Cenotaph alone', false)
     .option('--only <names>', 'only these workloads, histories or kinds of repair', (text) => text.split(','))
+    .option(
+      '--peers <names>',
+      'series-*: only these of cassandra, cassandra-batch, mongo-series and mongo-plain, even with --quick',
+      (text) => text.split(','),
+    )
     .option('--directory <path>', 'where the servers keep their data', '.cache/bench')
     .option('--cassandra-yaml <settings>', 'more settings for Cassandra, as in "paxos_variant: v2"', '')
     .option('--node-flags <flags>', 'flags for Node, as in --node-flags=--cpu-prof', words, [])
@@ -63,7 +75,7 @@ export function parseOptions(suiteNames: readonly string[]): Options {
     ...Object.fromEntries(sizes),
     ...given,
     suites: command.args.length > 0 ? command.args : suiteNames,
-    withCassandra: !given.quick && !given.alone,
+    withCassandra: !given.alone && (!given.quick || given.peers !== undefined),
   };
 }
 
@@ -72,6 +84,20 @@ export function chosen(names: readonly string[], { only }: Options): readonly st
   const kept = names.filter((name) => only?.includes(name) ?? true);
   if (kept.length === 0) throw new Error(`--only names none of: ${names.join(', ')}`);
   return kept;
+}
+
+/** Each way to take one name from each list. `--only` narrows the lists of which it names a member. */
+export function combinations(
+  first: readonly string[],
+  second: readonly string[],
+  options: Options,
+): [string, string][] {
+  const kept = chosen([...first, ...second], options);
+  const narrowed = (names: readonly string[]) => {
+    const named = names.filter((name) => kept.includes(name));
+    return named.length > 0 ? named : names;
+  };
+  return narrowed(first).flatMap((a) => narrowed(second).map((b): [string, string] => [a, b]));
 }
 
 function words(text: string): string[] {

@@ -5,7 +5,9 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { etcdLauncher } from '../reference/etcd.ts';
 import { cassandraLauncher } from '../reference/launcher.ts';
+import { mongoLauncher } from '../reference/mongodb.ts';
 import { ServerProcess } from '../reference/server-process.ts';
+import { type Collection, MongoTarget } from './mongo-target.ts';
 import type { Options } from './options.ts';
 import { Target } from './target.ts';
 
@@ -15,9 +17,11 @@ const TMPFS = 0x01021994;
 const PORT = 19_650;
 const ADMIN_PORT = 19_651;
 const ETCD_PORT = 19_680;
+const MONGO_PORT = 19_690;
 const CLUSTER_HOSTS = ['127.0.0.71', '127.0.0.72', '127.0.0.73'];
 const WARM_CASSANDRA_OCTET = 42;
 const FRESH_CASSANDRA_OCTET = 44;
+const SYNCING_CASSANDRA_OCTET = 46;
 const CASSANDRA_CLUSTER_OCTETS = [61, 62, 63];
 /** Its default snitch would often have a coordinator ask other replicas for what it holds itself. */
 const CASSANDRA_CLUSTER_YAML = ['endpoint_snitch: RackInferringSnitch', 'dynamic_snitch: false'];
@@ -40,7 +44,7 @@ export class Rig implements Sides {
 
   private readonly root: string;
   private readonly generator: string;
-  /** By their numbers of nodes. */
+  /** By the last octet of their first node's address. */
   private readonly warmCassandras = new Map<number, Target>();
 
   constructor(readonly options: Options) {
@@ -63,6 +67,16 @@ export class Rig implements Sides {
 
   withWarmCassandra<Result>(use: (target: Target) => Promise<Result>): Promise<Result | undefined> {
     return this.useWarm([WARM_CASSANDRA_OCTET], use);
+  }
+
+  /** Like the warm one, but it syncs its log before it acknowledges a write. */
+  withSyncingCassandra<Result>(use: (target: Target) => Promise<Result>): Promise<Result | undefined> {
+    return this.useWarm([SYNCING_CASSANDRA_OCTET], use, { SYNC: 'batch' });
+  }
+
+  withMongo<Result>(collection: Collection, use: Use<Result>): Promise<Result> {
+    const server = new ServerProcess(mongoLauncher(this.newFolder(), MONGO_PORT));
+    return this.useOnce(new MongoTarget(collection, server, this.generator), 'SIGKILL', use);
   }
 
   async withFreshCassandra<Result>(use: Use<Result>): Promise<Result | undefined> {
@@ -95,8 +109,9 @@ export class Rig implements Sides {
     return new Target('Cenotaph', nodes, this.generator, [etcd]);
   }
 
-  private newCassandra(octets: readonly number[]): Target {
+  private newCassandra(octets: readonly number[], settings?: Record<string, string>): Target {
     const env = {
+      ...settings,
       // Seeds do not bootstrap, so they may all start at once.
       SEED: octets.map((octet) => `127.0.0.${octet}`).join(','),
       EXTRA_YAML: [...(octets.length > 1 ? CASSANDRA_CLUSTER_YAML : []), this.options.cassandraYaml].join('\n'),
@@ -105,15 +120,19 @@ export class Rig implements Sides {
     return new Target('Cassandra', nodes, this.generator);
   }
 
-  private async useWarm<Result>(octets: readonly number[], use: (target: Target) => Promise<Result>) {
+  private async useWarm<Result>(
+    octets: readonly number[],
+    use: (target: Target) => Promise<Result>,
+    settings?: Record<string, string>,
+  ) {
     if (!this.options.withCassandra) return undefined;
-    let target = this.warmCassandras.get(octets.length);
+    let target = this.warmCassandras.get(octets[0]);
     if (target) {
       target.signal('SIGCONT');
       await target.awaitPeers();
     } else {
-      target = this.newCassandra(octets);
-      this.warmCassandras.set(octets.length, target);
+      target = this.newCassandra(octets, settings);
+      this.warmCassandras.set(octets[0], target);
       await target.start();
     }
     try {

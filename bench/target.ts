@@ -1,5 +1,7 @@
 /** A database under measurement: its nodes, the load that is put on them, and the CPU time that they spend on it. */
 import { execFile } from 'node:child_process';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { ServerProcess } from '../reference/server-process.ts';
@@ -15,10 +17,29 @@ export interface Job {
   readonly valueBytes?: number;
   readonly limit?: number;
   readonly trace?: boolean;
+  readonly rate?: number;
+  readonly dataSet?: string;
+  readonly table?: string;
+  readonly tableOptions?: string;
+  readonly collection?: string;
+  readonly lengths?: readonly number[];
 }
 
-type Task =
-  'prepare' | 'run' | 'build' | 'probe' | 'await-up' | 'await-down' | 'fill-ledger' | 'amend-ledger' | 'count-amended';
+export type Task =
+  | 'list-samples'
+  | 'fill-samples'
+  | 'time-samples'
+  | 'checkpoint-mongo'
+  | 'compact-mongo'
+  | 'prepare'
+  | 'run'
+  | 'build'
+  | 'probe'
+  | 'await-up'
+  | 'await-down'
+  | 'fill-ledger'
+  | 'amend-ledger'
+  | 'count-amended';
 
 export interface Measurement {
   readonly operations: number;
@@ -80,7 +101,7 @@ export class Target {
     const { nodes, replicas } = this;
     const hosts = nodes.map(({ launch }) => `${launch.host}:${launch.port}`);
     const order = JSON.stringify({ ...job, task, hosts, replicas, nodetool: nodes[0].launch.nodetool });
-    const ended = promisify(execFile)(this.generator, [order]);
+    const ended = promisify(execFile)(this.generator, [order], { maxBuffer: Infinity });
     const { stdin, stdout } = ended.child;
     if (atStart) stdout?.once('data', () => void Promise.resolve(atStart()).finally(() => stdin?.end()));
     else stdin?.end();
@@ -116,6 +137,22 @@ export class Target {
     return this.nodetool('flush', KEYSPACE);
   }
 
+  /** Merges a table's files, and returns the bytes of its data files alone. */
+  async compact(table: string): Promise<number> {
+    await this.settle();
+    await this.nodetool('compact', KEYSPACE, table);
+    await this.settle();
+    return this.dataFiles(table).reduce((sum, path) => sum + statSync(path).size, 0);
+  }
+
+  dataFiles(table: string): string[] {
+    return this.nodes
+      .flatMap(({ launch }) =>
+        pathsIn(join(launch.directory, 'data', KEYSPACE), (name) => name.startsWith(`${table}-`)),
+      )
+      .flatMap((folder) => pathsIn(folder, (name) => name.endsWith('-Data.db')));
+  }
+
   /** Flushes, waits for the compactions that follow, and returns the CPU time of both. */
   async settle(): Promise<number> {
     const before = this.cpuSeconds();
@@ -135,6 +172,11 @@ export class Target {
   private cpuSeconds(): number {
     return [...this.nodes, ...this.services].reduce((sum, { pid }) => sum + cpuSeconds(pid) - compilerSeconds(pid), 0);
   }
+}
+
+function pathsIn(folder: string, wanted: (name: string) => boolean): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter(wanted).map((name) => join(folder, name));
 }
 
 /** Several runs as one. Of percentiles and recall, which do not add up, it keeps the worst. */

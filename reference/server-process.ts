@@ -42,11 +42,11 @@ export class ServerProcess {
   }
 
   /** Returns the milliseconds from the launch to the first answer to a query. */
-  async start(): Promise<number> {
+  async start(moreArguments: readonly string[] = []): Promise<number> {
     const { host, port, env, serve, isReady = () => answersQuery(host, port) } = this.launch;
     if (await isReady()) throw new Error(`Another server already listens on ${host}:${port}`);
     const launchedMs = performance.now();
-    this.child = spawn(serve[0], serve.slice(1), { env: { ...process.env, ...env } });
+    this.child = spawn(serve[0], [...serve.slice(1), ...moreArguments], { env: { ...process.env, ...env } });
     this.child.on('error', (error) => (this.output += error.message));
     process.prependOnceListener('exit', this.kill);
     for (const stream of [this.child.stdout, this.child.stderr]) {

@@ -1,4 +1,5 @@
-// The closed loop behind every workload: each worker starts an operation when its last one has ended.
+// The closed loop behind every workload: each worker starts an operation when its last one has ended,
+// and not before its turn if the job has a rate.
 
 package main
 
@@ -36,9 +37,10 @@ func drive(j job, newWorker func(worker int) operation) measurement {
 	micros := hdrhistogram.New(1, time.Hour.Microseconds(), 3)
 	announceStart()
 	start := time.Now()
-	for _, operate := range operations {
+	for worker, operate := range operations {
 		workers.Go(func() {
-			for began := time.Now(); began.Sub(start) < j.duration(); began = time.Now() {
+			for turn := worker; j.awaitTurn(start, turn); turn += j.Workers {
+				began := time.Now()
 				err := operate()
 				took := time.Since(began)
 				lock.Lock()
@@ -53,6 +55,15 @@ func drive(j job, newWorker func(worker int) operation) measurement {
 	result.P99Ms = float64(micros.ValueAtQuantile(99)) / 1000
 	result.MaxMs = float64(micros.Max()) / 1000
 	return result
+}
+
+// awaitTurn is false once the job's time is up.
+func (j job) awaitTurn(start time.Time, turn int) bool {
+	if j.Rate > 0 {
+		due := time.Duration(float64(turn) / j.Rate * float64(time.Second))
+		time.Sleep(min(due, j.duration()) - time.Since(start))
+	}
+	return time.Since(start) < j.duration()
 }
 
 func (m *measurement) count(err error) {

@@ -1,4 +1,4 @@
-// Command load does one job against a CQL server, checks every answer, and prints what it measured as JSON.
+// Command load does one job against a database, checks every answer, and prints what it measured as JSON.
 // Its only argument is the job, as JSON. bench/target.ts is its caller.
 package main
 
@@ -26,6 +26,14 @@ type job struct {
 	ValueBytes int
 	Limit      int
 	Trace      bool
+	Rate       float64 // operations a second among all workers; as many as they can if zero
+
+	// For time series.
+	DataSet      string
+	Table        string
+	TableOptions string
+	Collection   string // the kind of MongoDB collection, or none for CQL
+	Lengths      []int
 }
 
 func (j job) duration() time.Duration {
@@ -49,6 +57,9 @@ var workloads = map[string]workload{
 	"claims":      {ageJobs, runClaims},
 	"vector":      {fillVectors, runVectorSearches},
 	"clients":     {createAccounts, runClients},
+	"samples":     {run: runSampleReads},
+	"ingest":      {run: runIngest},
+	"pipeline":    {run: runPipeline},
 }
 
 func main() {
@@ -93,6 +104,16 @@ func perform(j job) any {
 		return nil
 	case "count-amended":
 		return countAmended(j)
+	case "list-samples":
+		return named(dataSets, j.DataSet).stored(j.Rows)
+	case "fill-samples":
+		return fillSamples(j)
+	case "time-samples":
+		return timeSampleReads(j)
+	case "checkpoint-mongo":
+		return checkpointMongo(j)
+	case "compact-mongo":
+		return compactMongo(j)
 	}
 	fail("unknown task %q", j.Task)
 	return nil
