@@ -27,8 +27,8 @@ export class WireSession {
     connection.encoder.decode = (bytes) => this.decoded.push(bytes && Buffer.from(bytes));
   }
 
-  static async open(address: string): Promise<WireSession> {
-    const options = extend({ contactPoints: [address], socketOptions: { readTimeout: READ_TIMEOUT_MS } });
+  static async open(address: string, credentials?: { username: string; password: string }): Promise<WireSession> {
+    const options = extend({ contactPoints: [address], credentials, socketOptions: { readTimeout: READ_TIMEOUT_MS } });
     const connection = new Connection(address, PROTOCOL_VERSION, options);
     await connection.openAsync();
     return new WireSession(connection);
