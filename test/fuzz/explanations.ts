@@ -69,7 +69,8 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'indexed-inet-range': ({ text, table, ours, theirs }) =>
     !ours.error &&
     !theirs.error &&
-    table.indexed.some(({ name, type }) => nativeName(type) === 'inet' && isSliced(name, text)),
+    table.indexed.length > 0 &&
+    table.columns.some(({ name, type }) => nativeName(type) === 'inet' && isSliced(name, text)),
 
   'indexed-vector-filter': ({ text, table, ours, theirs }) =>
     table.indexed.length > 0 &&
@@ -77,6 +78,26 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     !theirs.error &&
     ours.rows.length <= theirs.rows.length &&
     table.columns.some(({ name, type }) => type.kind === 'vector' && new RegExp(` ${name} ([=<>]|IN)`).test(text)),
+
+  'indexed-frozen-contains': ({ text, table, ours, theirs }) =>
+    table.indexed.length > 0 &&
+    !ours.error &&
+    !theirs.error &&
+    ours.rows.length >= theirs.rows.length &&
+    table.columns.some(({ name, type }) => !isMultiCell(type) && text.includes(` ${name} CONTAINS `)),
+
+  'indexed-decimal': ({ text, table, ours, theirs }) =>
+    !ours.error &&
+    !theirs.error &&
+    ours.rows.length >= theirs.rows.length &&
+    table.indexed.some(({ name, type }) => nativeName(type) === 'decimal' && text.includes(` ${name} = `)),
+
+  'overlapping-selections': ({ text, ours, theirs }) =>
+    !ours.error &&
+    !theirs.error &&
+    ours.rows.length === theirs.rows.length &&
+    /\b(\w+)\[.*\b\1\[.* FROM/.test(text) &&
+    text.includes('..'),
 
   'stale-index-entry': (difference) =>
     difference.table.indexed.some(({ name }) => difference.text.includes(` ${name} CONTAINS `)) &&
@@ -98,7 +119,7 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     text.startsWith('SELECT') &&
     !ours.error &&
     !theirs.error &&
-    ours.rows.length <= theirs.rows.length &&
+    (ours.rows.length <= theirs.rows.length || text.includes('LIMIT')) &&
     table.statics.some(
       ({ name, type }) =>
         isMultiCell(type) && text.includes(` ${name} ${type.kind === 'set' ? 'CONTAINS' : 'CONTAINS KEY'} `),
@@ -108,7 +129,7 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     /^Type error: \(.*\) cannot be passed as .* of type frozen<tuple</.test(theirs.message),
 
   'selected-literal': ({ text, ours, theirs }) =>
-    ours.message.includes('when selecting only static columns') && !theirs.error && /\) [[({]*\{.*:.* FROM/.test(text),
+    ours.message.includes('when selecting only static columns') && !theirs.error && /\) [[({].*: .* FROM/.test(text),
 
   'first-of-two-errors': ({ ours, theirs }) =>
     [ours.error, theirs.error].toSorted().join() === 'FunctionFailure,InvalidRequest',
@@ -117,6 +138,21 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     text.startsWith('SELECT') && ours.message === 'Key may not be empty' && !theirs.error,
 
   'paged-read': (difference) => difference.pageSize < WHOLE_PAGE && agreesAgain(difference),
+
+  'groups-in-deleted-range': ({ text, pageSize, table, ours, theirs }) =>
+    theirs.error === 'ReadFailure' &&
+    !ours.error &&
+    table.clustering.length > 0 &&
+    text.includes('GROUP BY') &&
+    (text.includes('LIMIT') || pageSize < WHOLE_PAGE),
+
+  'deleted-static-vector': ({ text, table, ours, theirs }) =>
+    theirs.error === 'ReadFailure' &&
+    !ours.error &&
+    table.statics.some(
+      ({ name, type }) =>
+        isMultiCell(type) && typeText(type).includes('vector') && new RegExp(` ${name}( CONTAINS |\\[)`).test(text),
+    ),
 
   'nan-to-decimal': ({ ours, theirs }) =>
     threw(theirs, /NumberFormatException: Character [IN] /) && ours.message.endsWith('converted into a decimal'),
@@ -131,12 +167,15 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     table.columns.some(({ type }) => typeText(type).includes('tuple')),
 
   'descending-empty-map': ({ text, table, theirs }) =>
-    threw(theirs, /MapType cannot be cast to class \S*SetType/) &&
+    threw(theirs, /ClassCastException/) &&
     text.includes('{}') &&
     table.clustering.some(({ type }, i) => type.kind === 'map' && table.descending[i]),
 
+  'group-by-constant': ({ text, ours, theirs }) =>
+    threw(theirs, /ClassCastException/) && ours.error === 'InvalidRequest' && /GROUP BY (\w+,? )*(1|null)\b/.test(text),
+
   'list-of-no-partition': ({ text, ours, theirs }) =>
-    threw(theirs, /Index 0 out of bounds for length 0/) && !ours.error && /\bk\d+ IN \(\)/.test(text),
+    threw(theirs, /IndexOutOfBoundsException/) && !ours.error && /\bk\d+ IN \(\)/.test(text),
 
   'checked-before-condition': ({ ours, theirs }) => ours.error !== '' && isRefusal(theirs),
 
@@ -173,7 +212,7 @@ function agreesAgain({ again, ...difference }: Difference): boolean {
   return again !== undefined && (agree(difference.ours, again) || !!explain({ ...difference, theirs: again }));
 }
 
-/** Whether Cassandra failed with this Java exception. */
+/** Whether Cassandra failed with this Java exception. One that it throws often loses its message. */
 function threw({ error, message }: Answer, exception: RegExp): boolean {
   return error === 'ServerError' && exception.test(message);
 }
