@@ -10,3 +10,10 @@ export function countWhile(count: number, passes: (index: number) => boolean): n
   }
   return low;
 }
+
+/** The same, in few tests if the answer is near `guess`. */
+export function countWhileNear(count: number, guess: number, passes: (index: number) => boolean): number {
+  const near = Math.min(guess, count);
+  if (near === 0 || passes(near - 1)) return near + countWhile(count - near, (ahead) => passes(near + ahead));
+  return near - 1 - countWhile(near - 1, (behind) => !passes(near - 2 - behind));
+}

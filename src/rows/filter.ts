@@ -1,8 +1,9 @@
 /** Conditions on live rows. An index may spare a read some rows, but these decide which match. */
 import { compareBytes, Slice } from '../base/slice.ts';
+import { Writer } from '../base/writer.ts';
 import type { Column } from '../schema/table.ts';
 import type { CollectionType, DataType } from '../types/data-type.ts';
-import { comparatorOf, sortKeyOf } from '../types/order.ts';
+import { sortKeyOf } from '../types/order.ts';
 import { entriesOf, splitItems } from '../types/packing.ts';
 import { partitionLength, partitionOf, type Span } from './keys.ts';
 import type { LiveRow } from './read.ts';
@@ -74,9 +75,15 @@ function comparesTo(
     const test = comparesTo(type, operator, fold(operand));
     return (value) => test(fold(value));
   }
-  const compare = comparatorOf(type);
+  const out = new Writer();
+  type.writeOrdered(operand, out);
+  const bound = out.cut();
   const test = ORDER_TESTS[operator];
-  return (value) => test(compare(value, operand));
+  return (value) => {
+    out.truncate();
+    type.writeOrdered(value, out);
+    return test(compareBytes(out.view, out.placeOf(0), out.placeOf(out.length), bound));
+  };
 }
 
 function clusteringJudge(spans: readonly Span[]): Judge {

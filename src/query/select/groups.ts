@@ -1,5 +1,5 @@
 /** Folds each group of consecutive rows into one row of the result, holding only the group at hand. */
-import { countWhile } from '../../base/gallop.ts';
+import { countWhileNear } from '../../base/gallop.ts';
 import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { partitionLength, partitionOf, writeClustering } from '../../rows/keys.ts';
@@ -20,6 +20,8 @@ export class Groups implements RowSink {
   private readonly prefixBytes = new Writer();
   private bucket: Buffer | null = null;
   private readonly lastKey = new Writer();
+  /** How many rows of a run the last group had after its first, which the next probably has too. */
+  private lastLength = 0;
 
   /** Without a `grouping`, all rows are one group. */
   constructor(
@@ -52,10 +54,11 @@ export class Groups implements RowSink {
       const verdict = this.accept(run.at(next++));
       if (verdict !== 'continue') return verdict;
       const start = next;
-      next += countWhile(run.count - start, (ahead) => {
+      this.lastLength = countWhileNear(run.count - start, this.lastLength, (ahead) => {
         const row = run.at(start + ahead);
         return this.isInGroup(row, this.bucketOf(row));
       });
+      next += this.lastLength;
       for (const [i, aggregate] of this.selection.aggregates.entries()) {
         this.fold(this.folds![i], aggregate, run, start, next);
       }

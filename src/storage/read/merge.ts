@@ -102,7 +102,8 @@ export class Merge {
     this.reversed = reversed;
     this.count = this.reached = 0;
     this.waiting = this.partitionBytes === 0 ? NONE : reversed ? this.backward : this.forward;
-    for (const lane of this.partitionBytes === 0 ? this.all : this.unbounded) this.join(lane);
+    const atOnce = this.partitionBytes === 0 ? this.all : this.unbounded;
+    for (const lane of atOnce) this.join(lane);
     this.findLead();
   }
 

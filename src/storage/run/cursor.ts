@@ -31,6 +31,9 @@ export class Cursor {
   private step = 1;
   /** Since the last seek. */
   private moves = 0;
+  /** The entries of this leaf, as far as this slot, are known to be within the limit. */
+  private clearLeaf: Node | undefined = undefined;
+  private clearSlot = 0;
   private time = ALL_ENTRIES;
   /** Exclusive going forward, inclusive in reverse. */
   private limit = EVERYTHING.to;
@@ -83,6 +86,7 @@ export class Cursor {
     this.step = reversed ? -1 : 1;
     this.time = time;
     this.moves = 0;
+    this.clearLeaf = undefined;
     this.limit = reversed ? from : to;
     this.limitPrefix = prefixOf(this.limit);
     this.skipped = false;
@@ -99,7 +103,7 @@ export class Cursor {
     this.skipped = false;
     this.slots[this.level] += count * this.step;
     if (!this.settle(undefined, 0)) return false;
-    if (++this.moves % PREFETCH_ENTRIES === 2) this.leaf.prefetch(this.slot + this.step, this.step);
+    if (++this.moves % PREFETCH_ENTRIES === 2) this.lookAhead();
     return true;
   }
 
@@ -147,6 +151,14 @@ export class Cursor {
     this.skipped = true;
   }
 
+  /** Prepares for the next few entries of what has turned out to be a scan. */
+  private lookAhead(): void {
+    const { leaf, slot, step } = this;
+    leaf.prefetch(slot + step, step);
+    this.clearSlot = Math.max(0, Math.min(slot + step * PREFETCH_ENTRIES, leaf.count - 1));
+    this.clearLeaf = this.isPast(leaf, this.clearSlot, this.limit, this.limitPrefix) ? undefined : leaf;
+  }
+
   /** Moves on from the current slot, itself included, until it is a candidate in a leaf. */
   private settle(target: Slice | undefined, prefix: number): boolean {
     const { nodes, slots, step, time } = this;
@@ -163,7 +175,8 @@ export class Cursor {
         continue;
       }
       slots[this.level] = slot;
-      if (this.isPast(node, slot, this.limit, this.limitPrefix)) return (this.valid = false);
+      const isClear = node === this.clearLeaf && this.step * (this.clearSlot - slot) >= 0;
+      if (!isClear && this.isPast(node, slot, this.limit, this.limitPrefix)) return (this.valid = false);
       if (node.children === undefined) {
         node.loadEntry(slot, this.entry);
         return (this.valid = true);
