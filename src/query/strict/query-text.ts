@@ -27,19 +27,20 @@ export function queryText(query: Query, execution: Execution, key: Slice, rows: 
     `FROM ${quoteIdentifier(table.keyspace)}.${quoteIdentifier(table.name)}`,
     ...(relations.length > 0 ? [`WHERE ${relations.join(' AND ')}`] : []),
     ...(query.order.reversed ? [`ORDER BY ${order.join(', ')}`] : []),
+    ...(query.grouping ? [`GROUP LIMIT ${Math.min(rows, query.limit(execution))}`] : []),
     ...(rows < Infinity ? [`LIMIT ${rows}`] : []),
     ...(perPartition < Infinity ? [`PER PARTITION LIMIT ${perPartition}`] : []),
     'ALLOW FILTERING',
   ].join(' ');
 }
 
-/** The columns outside the key that a statement selects or filters on. Undefined if that is all of them. */
+/** The columns outside the key that a statement selects or filters on. Without any, Cassandra reads all. */
 export function queriedColumns({ selection, where }: Query): Column[] | undefined {
   const stored = where.table.columns.filter((column) => !isKeyColumn(column));
   const queried = stored.filter(
     (column) => selection.columns.has(column) || where.filtered.some(({ columns }) => columns.includes(column)),
   );
-  return selection.columns.size === where.table.columns.length ? undefined : queried;
+  return queried.length === 0 || selection.columns.size === where.table.columns.length ? undefined : queried;
 }
 
 function relationsOf(restriction: Restriction, execution: Execution): string[] {

@@ -2,7 +2,7 @@
 import { Slice } from '../../base/slice.ts';
 import type { TombstoneCount } from '../../cluster/read/tombstone-counts.ts';
 import type { Filter } from '../../rows/filter.ts';
-import { partitionOf } from '../../rows/keys.ts';
+import { isStaticRow, partitionOf, sharesPartition } from '../../rows/keys.ts';
 import { partitionLiterals, tokenOf } from '../../rows/partition-text.ts';
 import type { ReadCommand } from '../../rows/read.ts';
 import type { Table } from '../../schema/table.ts';
@@ -28,7 +28,7 @@ export async function checkTombstones(
   until: Slice | undefined,
 ): Promise<string[]> {
   const { coordinator, limits, env } = query.origin.context;
-  const { trace, consistency } = execution.options;
+  const { trace, consistency, user } = execution.options;
   const { table } = command;
   const rules: TallyRules = {
     nowSeconds: command.nowSeconds,
@@ -62,7 +62,8 @@ export async function checkTombstones(
           coordinator.tombstones.replicasNeeded(table, partition, consistency),
         );
       }
-      const warning = `Read ${liveRows} live rows and ${tombstones} tombstone cells for query ${text.slice(0, MAX_QUERY_CHARACTERS)}; token ${tokenOf(partition)} (see tombstone_warn_threshold)`;
+      const isMasked = user && !user.rights.unmasks(table) && table.partitionKey.some(({ mask }) => mask);
+      const warning = `Read ${liveRows} live rows and ${tombstones} tombstone cells for query ${text.slice(0, MAX_QUERY_CHARACTERS)}; token ${isMasked ? '?' : tokenOf(partition)} (see tombstone_warn_threshold)`;
       env.log.warn(warning);
       warnings.push(warning);
     }
@@ -88,7 +89,12 @@ function shapeOf(
 ): PageShape {
   const { pageSize, pagingState } = execution.options;
   const resumed = pagingState && decodePagingState(pagingState);
-  const common = { command, filters, scans: query.where.scans };
+  // A static row that stood alone was the last of its partition.
+  const ended = resumed && isStaticRow(resumed.key) ? query.where.keys.after(partitionOf(resumed.key)) : undefined;
+  const [first, ...later] = command.spans;
+  const spans =
+    ended && first && sharesPartition(ended, first.from) ? [{ from: ended, to: first.to }, ...later] : command.spans;
+  const common = { command: { ...command, spans }, filters, scans: query.where.scans };
   if (query.aggregates) {
     const rowsPerPartition = query.distinct ? 1 : Infinity;
     const rows = pageSize > 0 ? pageSize : AGGREGATE_PAGE_ROWS;
