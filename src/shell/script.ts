@@ -102,5 +102,7 @@ function isOrderFree(text: string): boolean {
 function report(session: Session, error: unknown, place: string): void {
   session.fail(failureText(error), place);
   // Without a server a script would only print this for each statement left, and with one back it would leave a gap.
-  if (error instanceof ConnectionError) session.interruption.abort();
+  if (!(error instanceof ConnectionError) || session.user || session.interruption.signal.aborted) return;
+  session.interruption.abort();
+  session.warn('The statement may or may not have taken effect. The script stops here.');
 }

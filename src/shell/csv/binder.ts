@@ -27,6 +27,7 @@ export function hasCounters({ columns }: CopyJob): boolean {
 
 export class Binder {
   private readonly counts: boolean;
+  private lastPartition: string | undefined;
 
   private constructor(
     private readonly job: CopyJob,
@@ -73,9 +74,23 @@ export class Binder {
       }
       values.push(value ?? (counts || options.skipnulls ? undefined : null));
     }
+    if (counts && statics) this.countStaticsOnce(sources, fields, values);
     // Of two rows with one key the later wins, even within a batch.
     if (!counts) values.push(BIGINT.encode(session.client.nextTimestamp()));
     return { prepared, values };
+  }
+
+  /** An export repeats a static counter in each row of its partition. */
+  private countStaticsOnce(sources: readonly Source[], fields: readonly string[], values: Value[]): void {
+    const partition = JSON.stringify(
+      sources
+        .map(({ column, field }) => column.kind === 'partition_key' && fields[field])
+        .filter((text) => text !== false),
+    );
+    for (const [i, { column }] of sources.entries()) {
+      if (column.kind === 'static' && partition === this.lastPartition) values[i] = undefined;
+    }
+    this.lastPartition = partition;
   }
 }
 
@@ -87,6 +102,8 @@ async function formOf(job: CopyJob, given: readonly Source[]): Promise<Form> {
   const columnsOf = (list: readonly Source[]) => list.map(({ column }) => column);
   const ttl = options.ttl === undefined ? '' : ` AND TTL ${options.ttl}`;
   if (hasCounters(job) && ttl) throw new UsageError('A table of counters takes no TTL');
+  const tuple = options.skipnulls && others.find(({ column }) => column.type.kind === 'tuple');
+  if (tuple) throw new UsageError(`SKIPNULLS cannot skip ${tuple.column.name}, since CQL cannot leave a tuple unset`);
   const sums = others.map(({ column }) => quoteIdentifier(column.name)).map((name) => `${name} = ${name} + ?`);
   const text = hasCounters(job)
     ? `UPDATE ${qualified(table)} SET ${sums.join(', ')} WHERE ${equalities(columnsOf(keys))}`

@@ -9,7 +9,7 @@ import { areSame, isStaticOnly, type Layout, type Side, TableReader } from './ta
 const BATCHES_IN_FLIGHT = 32;
 const READS_IN_FLIGHT = 100;
 /** Of the statements of one row, which go in order. Cassandra sets no size for a batch within a partition. */
-const ROW_BATCH_STATEMENTS = 32;
+const ROW_BATCH_STATEMENTS = 256;
 const ROW_BATCH_BYTES = 1024 * 1024;
 
 /** What one writer is to write of one row. */
