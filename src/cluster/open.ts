@@ -50,12 +50,12 @@ export async function openNode(env: Env, dialer: Dialer, settings: NodeSettings)
     const hooks = {
       purgeableBefore: (table: Table, number: number) => (number < 0 ? Infinity : (node?.purgeableBefore(table) ?? 0)),
       settledStamp: () => node?.settledStamp() ?? 0,
-      damaged: (number: number) => node?.heal(number),
+      damaged: (number: number) => node?.upkeep.heal(number),
     };
     const opened = (store = await Store.open(env, settings, hooks, storedTables(metadata.topology)));
     marks.pass(opened.newestStamp);
     node = new ClusterNode({ env, dialer, settings, folder, store: opened, metadata, marks, register });
-    for (const [number, error] of opened.damage) if (!node.heal(number)) throw error;
+    for (const [number, error] of opened.damage) if (!node.upkeep.heal(number)) throw error;
     if (wasMember) await register().catch(tolerateAbsentStore);
     checkMember(metadata.state, folder);
     opened.start();

@@ -1,5 +1,5 @@
 /** The recipes of docs/embedded.md, each under its own test runner and against the built package. */
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -30,7 +30,15 @@ function copyOfRecipes(): string {
 
 test('Vitest', () => {
   const recipe = 'carts.vitest.test.js';
-  return expectToPass(recipe, [bin('vitest'), 'run', '--no-config', '--no-cache', recipe], RECIPES, /Tests +1 passed/);
+  // Without one of its own, it would find the repository's.
+  const config = join(temporaryFolder(), 'vitest.config.mjs');
+  writeFileSync(config, 'export default {};');
+  return expectToPass(
+    recipe,
+    [bin('vitest'), 'run', '--config', config, '--no-cache', recipe],
+    RECIPES,
+    /Tests +1 passed/,
+  );
 });
 
 test('Jest', () => {

@@ -196,6 +196,32 @@ describe('execute', () => {
   });
 });
 
+test('of writes that follow each other at once, the last wins, whoever timed them', async () => {
+  const db = await open();
+  const client = connect(db);
+  const update = 'UPDATE t SET v = ? WHERE p = 1 AND c = 1';
+  const writers = [update, `${update} IF v != 'none'`].flatMap((cql) => [
+    (v: string) => db.execute(cql, [v]),
+    (v: string) => client.execute(cql, [v]),
+  ]);
+  // Of equal timestamps the greater value would win.
+  let next = 9999;
+  for (let round = 0; round < 10; round++) {
+    for (const write of writers.flatMap((first) => writers.flatMap((second) => [first, second]))) {
+      await write(String(--next));
+      expect(await column(db, 'SELECT v FROM t')).toEqual([String(next)]);
+    }
+  }
+});
+
+test('the doctor names accidental tombstones, until a reset', async () => {
+  const db = await open();
+  await Promise.all(Array.from({ length: 200 }, (_, c) => db.execute(INSERT, [1, c, null])));
+  expect((await db.doctor()).findings).toMatchObject([{ table: 't', cause: 'bound-nulls' }]);
+  await db.reset();
+  expect((await db.doctor()).findings).toEqual([]);
+});
+
 describe('isolation', () => {
   test("a driver's prepared statements outlive resets, and restores of another schema", async () => {
     const db = await open({ schema: `${SCHEMA} INSERT INTO k.t (p, c, v) VALUES (0, 0, 'seed')` });

@@ -124,8 +124,6 @@ async function play(seed: number, steps: number, options: StartOptions): Promise
   for (let step = 0; step < steps; step++) {
     const name = names[roll(names.length)];
     history.push(name);
-    // Nodes take timestamps from one clock, so two writes in a millisecond through different ones could swap.
-    if (db.nodes.length > 1) await new Promise((resolve) => setTimeout(resolve, 2));
     await actions[name](roll(3), roll(200), roll(4));
     if (name !== 'restore' && name !== 'reset' && roll(4) > 0) continue;
     const live = [...model.rows].filter(([, row]) => row.untilHours > model.hours).map(([key, { v }]) => `${key} ${v}`);

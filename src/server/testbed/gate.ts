@@ -5,18 +5,22 @@ import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Clock } from '../../env/clock.ts';
 import type { Engine, QueryOptions, Result, Statement } from '../../query/api.ts';
 import { type Attempt, Faults, type Strike } from './faults.ts';
+import { WriteOrder } from './write-order.ts';
 
 type Run = () => Eventually<Result>;
 
 export class Gate {
   readonly faults = new Faults();
+  readonly order: WriteOrder;
   private isShut = false;
   private running = 0;
   private readonly changed = new Signal();
   /** Each ends a delay at once. */
   private readonly delays = new Set<() => void>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(private readonly clock: Clock) {
+    this.order = new WriteOrder(clock);
+  }
 
   guard(engine: Engine, node: Coordinator): Engine {
     const guarded = (statement: Statement): Statement => new GuardedStatement(statement, this, node);
@@ -27,9 +31,8 @@ export class Gate {
       batch: (kind, items, options) => {
         const plain = items.map((item) => ({ ...item, statement: (item.statement as GuardedStatement).inner }));
         const texts = plain.map(({ statement }) => statement.text);
-        return this.pass({ texts, batch: kind, consistency: options.consistency, node }, () =>
-          engine.batch(kind, plain, options),
-        );
+        const write = () => this.order.write(options, (timed) => engine.batch(kind, plain, timed));
+        return this.pass({ texts, batch: kind, consistency: options.consistency, node }, write);
       },
     };
   }
@@ -114,9 +117,10 @@ class GuardedStatement implements Statement {
   }
 
   execute(options: QueryOptions): Eventually<Result> {
-    const { inner, node } = this;
-    return this.gate.pass({ texts: [inner.text], consistency: options.consistency, node }, () =>
-      inner.execute(options),
+    const { inner, gate, node } = this;
+    const run = (timed: QueryOptions) => inner.execute(timed);
+    return gate.pass({ texts: [inner.text], consistency: options.consistency, node }, () =>
+      inner.columns.length > 0 ? run(options) : gate.order.write(options, run),
     );
   }
 }

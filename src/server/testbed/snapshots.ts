@@ -41,6 +41,8 @@ export async function empty(nodes: Nodes, state: ClusterState | undefined): Prom
       epoch,
       move,
       members,
+      // A cluster without roles lets anybody in.
+      roles: state?.roles?.length ? state.roles : present.roles,
       fence: epoch + 1,
       numbers,
       nextNumber: nextNumber + Object.keys(numbers).length,

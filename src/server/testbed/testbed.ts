@@ -11,9 +11,9 @@ import { networkFor } from '../access.ts';
 import { type Group, type GroupOptions, type Launch, startGroup } from '../group.ts';
 import { systemEnv } from '../node.ts';
 import { checkWhole, refuse } from './checks.ts';
-import { MAX_DELAY_MS } from './faults.ts';
 import { Gate } from './gate.ts';
 import { Machine } from './machine.ts';
+import { Obstacles } from './obstacles.ts';
 import { meet, type Nodes, quiesce } from './quiet.ts';
 import { rewind } from './rewind.ts';
 import { capture, checkSameMembers, empty, type Moment, refill } from './snapshots.ts';
@@ -38,13 +38,12 @@ export class Testbed implements Group {
   private first: Moment | undefined = undefined;
   /** With a data folder, the images that hold files open. */
   private readonly open: StoreImage[] = [];
-  /** By node: its side of the partition, and its delay. */
-  private sides: readonly number[] = [];
-  private delaysMs: readonly number[] = [];
+  private readonly obstacles: Obstacles;
   /** Whether a replica may have missed a write since the last snapshot. */
   private mayDiffer: boolean;
 
   private constructor(private readonly options: TestbedOptions) {
+    this.obstacles = new Obstacles(options.nodes ?? 1);
     this.mayDiffer = !options.memory;
   }
 
@@ -71,6 +70,7 @@ export class Testbed implements Group {
   stop(): Promise<void> {
     return (this.stopping ??= this.controls.run(async () => {
       await this.gate.relent();
+      if (this.options.memory) for (const { store } of this.group ? this.running() : []) store.flushesAtClose = false;
       await this.group?.stop();
       for (const image of this.open.splice(0)) image.close();
     }));
@@ -107,7 +107,7 @@ export class Testbed implements Group {
         this.clock.aheadMs += ms;
         for (const { local } of nodes) local.marks.stepAhead(ms);
         // Time that really passed would have seen repairs and compactions.
-        if (this.isWhole && this.delaysMs.length === 0) await nodes[0].settlement.settleNow();
+        if (this.areAllUp && this.obstacles.isEmpty) await nodes[0].settlement.settleNow();
         await Promise.all(nodes.map(({ store }) => store.settle()));
       });
     });
@@ -121,31 +121,21 @@ export class Testbed implements Group {
     return this.disturb(() => this.machine(index).revive());
   }
 
-  /** The nodes of each group reach only each other. Those that are not named form one more. */
   partition(groups: readonly (readonly number[])[]): Promise<void> {
-    return this.disturb(() => {
-      if (groups.length === 0 || !groups.every(Array.isArray)) refuse('Expected groups of nodes, such as [0], [1, 2]');
-      const named = groups.flat();
-      for (const index of named) this.machine(index);
-      if (new Set(named).size < named.length) refuse('A node can be in only one group');
-      this.sides = this.machines.map((_, i) => groups.findIndex((group) => group.includes(i)));
-    });
+    return this.disturb(() => this.obstacles.partition(groups));
   }
 
-  /** Delays what one node sends to the others and hears from them, or without `index` what all do. */
+  /** The nodes do not meet afterwards, since a long delay would then look like a cut. */
   delay(ms: number, index?: number): Promise<void> {
     return this.control(async () => {
-      checkWhole('The delay', ms, 0, MAX_DELAY_MS);
-      if (index !== undefined) this.machine(index);
-      if (this.machines.length === 1) refuse('One node has no network to delay: start more, or give a fault delayMs');
-      this.delaysMs = this.machines.map((_, i) => (i === (index ?? i) ? ms : (this.delaysMs[i] ?? 0)));
+      this.obstacles.delay(ms, index);
       this.mayDiffer = true;
       this.network.review();
     });
   }
 
   heal(): Promise<void> {
-    return this.disturb(() => void (this.sides = this.delaysMs = []));
+    return this.disturb(() => this.obstacles.clear());
   }
 
   private async launch(): Promise<void> {
@@ -173,6 +163,7 @@ export class Testbed implements Group {
       this.gate.alone(async () => {
         this.group = await startGroup(options, launch);
         await Promise.all(this.nodes.map(({ ready }) => ready));
+        if (options.init || options.scripts?.length) this.gate.order.noteOthers();
         if (!options.etcd) this.first = await this.capture();
       }),
     );
@@ -180,17 +171,17 @@ export class Testbed implements Group {
 
   private async capture(): Promise<Moment> {
     if (this.options.etcd) withEtcd();
-    if (!this.isWhole)
+    if (!this.areAllUp || this.obstacles.divides)
       throw new ClusterError('A snapshot needs every node: start those that are down, and heal the network');
     const moment = await capture(this.running(), this.clock.aheadMs, this.mayDiffer);
-    this.mayDiffer = this.delaysMs.length > 0;
+    this.mayDiffer = !this.obstacles.isEmpty;
     if (!this.options.memory) this.open.push(...moment.images);
     return moment;
   }
 
   private async goBackTo(moment: Moment, withSchema: boolean): Promise<void> {
     checkSameMembers(moment, [(this.machines.find(({ isUp }) => isUp) ?? this.machines[0]).node.coordinator]);
-    this.sides = this.delaysMs = [];
+    this.obstacles.clear();
     this.network.review();
     await this.gate.relent();
     await this.gate.alone(async () => {
@@ -217,7 +208,7 @@ export class Testbed implements Group {
       const nodes = this.running();
       await meet(nodes);
       await Promise.all(nodes.map(({ hints }) => hints.deliver()));
-      if (this.isWhole && this.delaysMs.length === 0) await quiesce(nodes);
+      if (this.areAllUp && this.obstacles.isEmpty) await quiesce(nodes);
     });
   }
 
@@ -226,8 +217,8 @@ export class Testbed implements Group {
     return this.controls.run(task);
   }
 
-  private get isWhole(): boolean {
-    return this.machines.every(({ isUp }) => isUp) && new Set(this.sides).size <= 1;
+  private get areAllUp(): boolean {
+    return this.machines.every(({ isUp }) => isUp);
   }
 
   private running(): Nodes {
@@ -235,11 +226,12 @@ export class Testbed implements Group {
   }
 
   private obstacle(from: number, { host, port }: Address): number | 'cut' {
-    if (this.sides.length + this.delaysMs.length === 0) return 0;
-    const to = this.machines.findIndex(
-      ({ node }) => node.coordinator.self.host === host && node.coordinator.self.port === port,
+    if (this.obstacles.isEmpty) return 0;
+    const members = this.machines.map(({ node }) => node.coordinator.self);
+    return this.obstacles.between(
+      from,
+      members.findIndex((member) => member.host === host && member.port === port),
     );
-    return this.sides[from] === this.sides[to] ? Math.max(this.delaysMs[from] ?? 0, this.delaysMs[to] ?? 0) : 'cut';
   }
 }
 

@@ -1,0 +1,107 @@
+/** The kinds of value that a setting can have, and how each is read from text. */
+import { type Address, isWildcard } from '../env/network.ts';
+
+/** A mistake that whoever starts a node can mend. The message is one line, and says how. */
+export class SetupError extends Error {}
+
+export interface Setting<T> {
+  readonly description: string;
+  /** What the flag's value is called. A switch has none. */
+  readonly placeholder?: string;
+  /** As a user would write it. Without one, the setting may stay unset. */
+  readonly fallback?: string;
+  /** What a bare number means in a program, such as `B` or `s`. */
+  readonly unit?: string;
+  /** Throws a `SetupError` that says what it expected. */
+  parse(text: string): T;
+}
+
+const MIN_MEMORY_BUDGET_BYTES = 2 ** 20;
+const MAX_LOCAL_NODES = 128;
+
+const BYTE_UNITS = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, MB: 1e6, GB: 1e9 };
+const SHORT_BYTE_UNITS = { K: BYTE_UNITS.KiB, M: BYTE_UNITS.MiB, G: BYTE_UNITS.GiB };
+const SECOND_UNITS = { s: 1, m: 60, h: 3600, d: 86_400 };
+
+export function toggle(description: string) {
+  return { description, fallback: 'false', parse: (text: string) => text === 'true' };
+}
+
+export function name(description: string, fallback: string) {
+  return { description, placeholder: 'NAME', fallback, parse: parseName };
+}
+
+export function file(description: string) {
+  return { description, placeholder: 'FILE', parse: parseName };
+}
+
+export function port(description: string, fallback: string) {
+  return { description, placeholder: 'PORT', fallback, parse: parsePort };
+}
+
+export function threshold(description: string, fallback: string) {
+  const parse = (text: string): number => {
+    if (!/^\d{1,10}$/.test(text)) throw new SetupError('Expected a number of tombstones, such as 1000.');
+    return Number(text);
+  };
+  return { description, placeholder: 'TOMBSTONES', fallback, parse };
+}
+
+/** In bytes. */
+export function size(description: string, fallback: string) {
+  const parse = (text: string) => parseQuantity(text, { ...BYTE_UNITS, ...SHORT_BYTE_UNITS }, 'a size such as 50KiB');
+  return { description, placeholder: 'SIZE', fallback, unit: 'B', parse };
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new SetupError('Expected a port from 0 to 65535.');
+  return Number(text);
+}
+
+export function parseName(text: string): string {
+  if (text === '' || text.startsWith('--')) throw new SetupError('Expected a name.');
+  return text;
+}
+
+export function parseCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text) || Number(text) > MAX_LOCAL_NODES) {
+    throw new SetupError(`Expected a number from 1 to ${MAX_LOCAL_NODES}.`);
+  }
+  return Number(text);
+}
+
+export function parseUrls(text: string): readonly string[] {
+  return text.split(',').map((part) => {
+    const url = part.includes('://') ? part : `http://${part}`;
+    if (/^https?:\/\/[^/@?#]+\/?$/.test(url) && URL.canParse(url)) return new URL(url).origin;
+    throw new SetupError('Expected URLs such as http://10.0.0.1:2379, with no path or password.');
+  });
+}
+
+export function parseAdvertised(text: string): Pick<Address, 'host'> & Partial<Address> {
+  const [, bracketed, plain, digits] = /^(?:\[([\da-f:.]+)\]|(\w[\w.-]*))(?::([1-9]\d*))?$/i.exec(text) ?? [];
+  const host: string | undefined = bracketed ?? plain;
+  if (host === undefined || isWildcard(host)) {
+    throw new SetupError('Expected an address that others can reach, such as 10.0.0.1, db1:9042 or [fd00::1]:9042.');
+  }
+  return { host, port: digits ? parsePort(digits) : undefined };
+}
+
+export function parseBudget(text: string): number {
+  const bytes = parseQuantity(text, { ...BYTE_UNITS, ...SHORT_BYTE_UNITS }, 'a size such as 256MiB or 2GiB');
+  if (bytes < MIN_MEMORY_BUDGET_BYTES) throw new SetupError('Expected at least 1MiB.');
+  return bytes;
+}
+
+export function parseSeconds(text: string): number {
+  return parseQuantity(text, SECOND_UNITS, 'a time such as 30s, 90m, 1h or 10d');
+}
+
+function parseQuantity(text: string, units: Record<string, number>, expected: string): number {
+  if (text === '0') return 0;
+  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([a-z]+)$/.exec(text.toLowerCase()) ?? [];
+  const scale = Object.entries(units).find(([name]) => name.toLowerCase() === unit)?.[1];
+  const quantity = Math.round(Number(amount) * Number(scale));
+  if (!Number.isSafeInteger(quantity)) throw new SetupError(`Expected ${expected}.`);
+  return quantity;
+}
