@@ -7,7 +7,7 @@ beforeEach(() => db.reset());
 after(() => db.stop());
 
 await test('a quorum survives one node, but not two', async () => {
-  const add = () => db.execute('INSERT INTO shop.carts (owner, item) VALUES (?, ?)', ['ada', 'tea']);
+  const add = async () => db.execute('INSERT INTO shop.carts (owner, item) VALUES (?, ?)', ['ada', 'tea']);
   await db.nodes[2].stop();
   await add();
   await db.nodes[1].stop();

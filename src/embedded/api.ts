@@ -22,26 +22,26 @@ export interface DatabaseNode {
   readonly adminPort: number;
   readonly isUp: boolean;
   /** Resolves once the other nodes know. It keeps its data. */
-  stop(): Promise<void>;
+  readonly stop: () => Promise<void>;
   /** Resolves once it takes clients and has its hints. It does nothing if the node is up. */
-  start(): Promise<void>;
-  restart(): Promise<void>;
+  readonly start: () => Promise<void>;
+  readonly restart: () => Promise<void>;
 }
 
 export interface DatabaseClock {
-  now(): Date;
+  readonly now: () => Date;
   /** Moves the time by which TTLs, grace and time windows run out. Write timestamps stay on the real clock. */
-  advance(ms: number): Promise<void>;
+  readonly advance: (ms: number) => Promise<void>;
 }
 
 /** What lies between the nodes. Clients reach every node that is up. */
 export interface DatabaseNetwork {
   /** The nodes of each group reach only each other. Those that are not named form one more. */
-  partition(...groups: readonly (readonly number[])[]): Promise<void>;
+  readonly partition: (...groups: readonly (readonly number[])[]) => Promise<void>;
   /** Delays each message between one node and the others, or without `node` between any two. */
-  delay(ms: number, node?: number): Promise<void>;
+  readonly delay: (ms: number, node?: number) => Promise<void>;
   /** Ends the partition and the delays. */
-  heal(): Promise<void>;
+  readonly heal: () => Promise<void>;
 }
 
 export interface Database extends AsyncDisposable {
@@ -56,16 +56,16 @@ export interface Database extends AsyncDisposable {
   readonly network: DatabaseNetwork;
 
   /** Await it for all the rows, or iterate it with `for await` to hold only a page of them. */
-  execute<R = Row>(cql: string, values?: Values, options?: ExecuteOptions): Query<R>;
+  readonly execute: <R = Row>(cql: string, values?: Values, options?: ExecuteOptions) => Query<R>;
   /** Keeps the schema, and gives each table the rows that it had at the start. It also undoes the clock and all faults. */
-  reset(): Promise<void>;
+  readonly reset: () => Promise<void>;
   /** The schema, the rows and the clock. It needs every node, and can be restored any number of times. */
-  snapshot(): Promise<Snapshot>;
+  readonly snapshot: () => Promise<Snapshot>;
   /** It also undoes all faults. */
-  restore(snapshot: Snapshot): Promise<void>;
+  readonly restore: (snapshot: Snapshot) => Promise<void>;
   /** Makes the next matching read or write fail or wait, whichever client sends it. */
-  failNext(fault: Fault): void;
-  doctor(only?: { readonly keyspace?: string; readonly table?: string }): Promise<DoctorReport>;
+  readonly failNext: (fault: Fault) => void;
+  readonly doctor: (only?: { readonly keyspace?: string; readonly table?: string }) => Promise<DoctorReport>;
   /** Drops the clients, and leaves no handle open. */
-  stop(): Promise<void>;
+  readonly stop: () => Promise<void>;
 }

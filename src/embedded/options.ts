@@ -1,7 +1,7 @@
 /** What `start` takes: every setting of `serve`, checked as its flags are, and a few of its own. */
-import { fileURLToPath } from 'node:url';
 import { messageOf } from '../base/errors.ts';
 import type { Log } from '../env/env.ts';
+import { pathOf } from '../env/text-files.ts';
 import { readScripts, type Script } from '../server/scripts.ts';
 import { type Setting, SETTINGS, type Settings, SetupError } from '../server/settings.ts';
 import type { TestbedOptions } from '../server/testbed/testbed.ts';
@@ -40,9 +40,7 @@ export function toTestbedOptions(options: StartOptions): TestbedOptions {
   if (memory !== (settings.memory ?? memory)) {
     throw new SetupError(memory ? 'With memory: false, give a dir' : 'Give dir or memory, not both');
   }
-  const scripts: Script[] = [schemaFiles]
-    .flat()
-    .flatMap((path) => readScripts(typeof path === 'string' ? path : fileURLToPath(path)));
+  const scripts: Script[] = [schemaFiles].flat().flatMap((path) => readScripts(pathOf(path)));
   if (schema !== undefined) scripts.push({ name: 'schema', text: schema.replace(/^\uFEFF/, '') });
   return { port: 0, adminPort: 0, ...settings, memory, scripts, log, embedded: true };
 }
@@ -54,12 +52,16 @@ function parse(name: string, value: unknown): unknown {
     throw new SetupError(`There is no option ${name}: expected one of ${known.join(', ')}`);
   }
   const setting: Setting<unknown> = SETTINGS[name as keyof Settings];
+  const text = String(value);
   try {
-    if ((setting.placeholder === undefined) !== (typeof value === 'boolean') || value === null) {
+    if (
+      (setting.placeholder === undefined) !== (typeof value === 'boolean') ||
+      (typeof value === 'object' && !Array.isArray(value))
+    ) {
       throw new SetupError(`Expected ${setting.placeholder ? `a ${setting.placeholder}` : 'true or false'}.`);
     }
-    return setting.parse(typeof value === 'number' ? `${value}${setting.unit ?? ''}` : String(value));
+    return setting.parse(typeof value === 'number' ? text + (setting.unit ?? '') : text);
   } catch (error) {
-    throw new SetupError(`The option ${name} cannot be ${String(value)}. ${messageOf(error)}`);
+    throw new SetupError(`The option ${name} cannot be ${text}. ${messageOf(error)}`);
   }
 }
