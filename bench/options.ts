@@ -28,13 +28,15 @@ const SIZES = {
   clusterRoundSeconds: { full: 5, quick: 1, help: 'cluster, claims: the length of one round of one workload' },
   clusterWarmSeconds: { full: 180, quick: 0, help: 'cluster: the least time for which Cassandra is warmed' },
   idleSeconds: { full: 20, quick: 4, help: 'idle: for how long the cluster is watched' },
+  shellRows: { full: 500_000, quick: 20_000, help: 'shell, copy: the rows that are loaded and moved' },
+  shellGigabytes: { full: 1, quick: 0.01, help: 'shell: the size of the largest files' },
   repairRows: { full: 5_000_000, quick: 20_000, help: 'repair: the rows in the table' },
   seriesRows: { full: 300_000, quick: 20_000, help: 'series-disk: the rows in each table' },
   seriesReadRows: { full: 600_000, quick: 20_000, help: 'series-reads: the rows that are read from disk' },
   seriesSeconds: { full: 1, quick: 0.2, help: 'series-*: the length of a round of reads; others are multiples of it' },
   seriesWarmSeconds: { full: 90, quick: 0, help: 'series-*: the least time for which Cassandra is warmed' },
   days: { full: 30, quick: 10, help: 'series-days: how many are simulated' },
-  vehicles: { full: 20, quick: 2, help: 'series-days: how many report every two minutes' },
+  vehicles: { full: 15, quick: 2, help: 'series-days: how many report every two minutes' },
 };
 
 export type Options = Readonly<Record<keyof typeof SIZES, number>> & {

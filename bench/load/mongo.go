@@ -13,6 +13,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 	"go.mongodb.org/mongo-driver/v2/mongo/writeconcern"
+	"golang.org/x/sync/errgroup"
 )
 
 var background = context.Background()
@@ -27,13 +28,18 @@ func connectMongo(j job) *mongo.Database {
 		}
 	}}
 	client, err := mongo.Connect(options.Client().SetHosts(j.Hosts).SetDirect(true).SetWriteConcern(writeconcern.Journaled()).
-		SetMinPoolSize(size).SetMaxPoolSize(size).SetMaxConnecting(size).SetPoolMonitor(monitor))
+		SetMaxPoolSize(size).SetMaxConnecting(size).SetPoolMonitor(monitor))
 	must(err)
-	must(client.Ping(background, nil))
-	for start := time.Now(); ready.Load() < size; time.Sleep(5 * time.Millisecond) {
+	// The driver's own least size fills a pool by only ten connections every ten seconds.
+	for start := time.Now(); ready.Load() < size; {
 		if time.Since(start) > patience {
 			fail("MongoDB took %d of %d connections", ready.Load(), size)
 		}
+		var pings errgroup.Group
+		for range 2 * size {
+			pings.Go(func() error { return client.Ping(background, nil) })
+		}
+		must(pings.Wait())
 	}
 	return client.Database("bench")
 }

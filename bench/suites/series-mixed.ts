@@ -6,7 +6,7 @@ import { type Contender, contenders, onEach, runWhole } from '../series/contende
 import { fill, FRESH_ROWS, ingest, LENGTHS, reads, ROWS_PER_WRITE, samplesIn, WAYS } from '../series/jobs.ts';
 import { perSecond, type Target } from '../target.ts';
 
-const READS_PER_SECOND = 500;
+const READS_PER_SECOND = 250;
 const WATCH_EVERY_MS = 50;
 /** Both make flushes, and so compactions, come every few seconds rather than every few minutes. */
 const SMALL_MEMTABLES = ['--memory-budget', '32MiB'];
