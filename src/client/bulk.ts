@@ -57,7 +57,7 @@ export async function* scan(client: Client, select: Bound, options: ScanOptions)
   };
   for (let next: Promise<Page> | undefined = fetch(options.pagingState, FIRST_PAGE_ROWS); next;) {
     const page: Page = await next;
-    next = page.pagingState && fetch(page.pagingState, (page.rows.length * PAGE_BYTES) / page.sizeBytes);
+    next = page.pagingState && fetch(page.pagingState, (page.rows.count * PAGE_BYTES) / page.sizeBytes);
     yield page;
   }
 }

@@ -15,10 +15,44 @@ export interface Column {
 
 export type Row = readonly (Buffer | null)[];
 
+/** Rows stay one run of bytes until they are taken, since a page of them as objects would burden the garbage collector. */
+export class Rows {
+  private taken = 0;
+
+  constructor(
+    private readonly body: BodyReader,
+    private readonly width: number,
+    readonly count: number,
+  ) {}
+
+  /** The next rows, or none at the end. */
+  take(most = this.count): Row[] {
+    const { body, width } = this;
+    const rows: Row[] = [];
+    for (; rows.length < most && this.taken < this.count; this.taken++) {
+      // oxlint-disable-next-line unicorn/no-new-array -- An array that grows by pushing reserves 17 slots.
+      const row = new Array<Buffer | null>(width);
+      for (let i = 0; i < width; i++) row[i] = body.bytes() ?? null;
+      rows.push(row);
+    }
+    return rows;
+  }
+}
+
+/** Rows that have been taken, with their columns. */
+export interface Table {
+  readonly columns: readonly Column[];
+  readonly rows: readonly Row[];
+}
+
+export function tableOf({ columns, rows }: Result): Table {
+  return { columns, rows: rows.take() };
+}
+
 export interface Result extends Pick<Response, 'traceId' | 'warnings'> {
   /** None unless the statement returns rows. */
   readonly columns: readonly Column[];
-  readonly rows: readonly Row[];
+  readonly rows: Rows;
   /** Set where more rows may follow. */
   readonly pagingState: Buffer | undefined;
   readonly sizeBytes: number;
@@ -38,10 +72,7 @@ export function readResult({ body, traceId, warnings }: Response): Result {
   const kind = body.i32();
   const keyspace = kind === Kind.KEYSPACE ? body.string() : undefined;
   const { columns, pagingState } = kind === Kind.ROWS ? readMetadata(body) : { columns: [], pagingState: undefined };
-  const rows: Row[] = [];
-  for (let count = kind === Kind.ROWS ? body.i32() : 0; count > 0; count--) {
-    rows.push(columns.map(() => body.bytes() ?? null));
-  }
+  const rows = new Rows(body, columns.length, kind === Kind.ROWS ? body.i32() : 0);
   return { columns, rows, pagingState, sizeBytes, keyspace, changedSchema: kind === Kind.SCHEMA, traceId, warnings };
 }
 
@@ -56,9 +87,9 @@ export function readPrepared(text: string, { body }: Response): Prepared {
 
 /** The rows as objects of JavaScript values. The caller answers for `Shape`. */
 export function recordsOf<Shape>({ columns, rows }: Result): Shape[] {
-  return rows.map(
-    (row) => Object.fromEntries(columns.map(({ name, type }, i) => [name, decodeValue(type, row[i])])) as Shape,
-  );
+  return rows
+    .take()
+    .map((row) => Object.fromEntries(columns.map(({ name, type }, i) => [name, decodeValue(type, row[i])])) as Shape);
 }
 
 function readMetadata(body: BodyReader): Pick<Result, 'columns' | 'pagingState'> {

@@ -1,6 +1,6 @@
 /** Prints the server's answer to `DESCRIBE`: definitions, lists of names, or the cluster. */
 import { ErrorCode, hasCode } from '../client/errors.ts';
-import { recordsOf } from '../client/results.ts';
+import { recordsOf, tableOf } from '../client/results.ts';
 import { UsageError } from './failures.ts';
 import { columnsText, jsonLines } from './layout.ts';
 import type { Session } from './session.ts';
@@ -22,7 +22,7 @@ export async function describe(session: Session, text: string): Promise<void> {
   const result = await session.client.query(text).catch((error: unknown) => {
     throw hasCode(error, ErrorCode.INVALID) ? new UsageError(error.message) : error;
   });
-  if (session.presentation.json) return session.write(jsonLines(result));
+  if (session.presentation.json) return session.write(jsonLines(tableOf(result)));
   const has = (column: string) => result.columns.some(({ name }) => name === column);
   if (has('cluster')) return session.write(recordsOf<Cluster>(result).map(clusterText).join(''));
   const rows = recordsOf<Described>(result);

@@ -1,6 +1,6 @@
 /** Lays out rows as cqlsh does: as a table, one field to a line, or names in columns. */
 import { eastAsianWidth } from 'get-east-asian-width';
-import type { Column, Result } from '../client/results.ts';
+import type { Column, Table } from '../client/results.ts';
 import type { DataType } from '../types/data-type.ts';
 import { jsonOf } from '../types/native.ts';
 import { escapeText, formatterFor } from './values.ts';
@@ -39,7 +39,7 @@ function colorOf(type: DataType): number {
   return type.cql === 'text' || type.cql === 'ascii' ? Color.YELLOW : type.cql === 'blob' ? Color.MAGENTA : Color.GREEN;
 }
 
-export function gridOf({ columns, rows }: Pick<Result, 'columns' | 'rows'>, colored: boolean): Grid {
+export function gridOf({ columns, rows }: Table, colored: boolean): Grid {
   const cell = (text: string, color: number) => ({ text: colored ? paint(text, color) : text, width: widthOf(text) });
   const cellMakers = columns.map(({ type }: Column) => {
     const [format, color] = [formatterFor(type), colorOf(type)];
@@ -69,7 +69,7 @@ export function expandedText({ header, rows }: Grid, rowsBefore: number): string
 }
 
 /** One object to a line, with values as `SELECT JSON` has them. */
-export function jsonLines({ columns, rows }: Pick<Result, 'columns' | 'rows'>): string {
+export function jsonLines({ columns, rows }: Table): string {
   const field = (value: Buffer | null, i: number) => {
     const { name, type } = columns[i];
     // Only the `ttl()` of a collection can hold a null, which a stored list cannot.

@@ -1,6 +1,6 @@
 /** Sends a CQL statement and prints all that comes of it. */
 import { awaitSchemaAgreement } from '../client/catalog.ts';
-import type { Result } from '../client/results.ts';
+import { type Result, tableOf } from '../client/results.ts';
 import { expandedText, gridOf, jsonLines, tableText } from './layout.ts';
 import type { Session } from './session.ts';
 import { printTrace } from './trace.ts';
@@ -18,9 +18,9 @@ export async function runQuery(session: Session, text: string): Promise<void> {
   for (let first = true; ; first = false) {
     for (const warning of page.warnings) warnings.add(warning);
     if (page.traceId) traceIds.push(page.traceId);
-    if (!isTable) await session.write(jsonLines(page));
-    else if (first || page.rows.length > 0) await session.write(pageText(session, page, count));
-    count += page.rows.length;
+    if (!isTable) await session.write(jsonLines(tableOf(page)));
+    else if (first || page.rows.count > 0) await session.write(pageText(session, page, count));
+    count += page.rows.count;
     const { pagingState } = page;
     if (!pagingState || (user && !session.capture && /^q/i.test((await user.ask('---MORE---')) ?? 'q'))) break;
     session.interruption.signal.throwIfAborted();
@@ -42,8 +42,8 @@ export async function printWarnings(session: Session, warnings: readonly string[
 
 /** On a screen each page is a table of its own. In a script's output, only the first has a header. */
 function pageText({ expand, user, colored }: Session, page: Result, rowsBefore: number): string {
-  const grid = gridOf(page, colored);
-  if (page.rows.length === 0) return `${tableText(grid, true)}\n`;
+  const grid = gridOf(tableOf(page), colored);
+  if (page.rows.count === 0) return `${tableText(grid, true)}\n`;
   if (expand) return expandedText(grid, rowsBefore);
   return user ? `${tableText(grid, true)}\n` : tableText(grid, rowsBefore === 0);
 }

@@ -61,7 +61,7 @@ export class Session {
   }
 
   /** Writes results, which `CAPTURE` diverts. */
-  async write(text: string): Promise<void> {
+  async write(text: string | Buffer): Promise<void> {
     const out = this.capture?.file ?? this.streams.stdout;
     if (out.errored) throw out.errored;
     if (!out.write(text)) await once(out, 'drain');

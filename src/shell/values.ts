@@ -16,6 +16,7 @@ export type Style = Partial<Record<NativeName, Formatter>>;
 const DISPLAY_PRECISION = 5;
 const QUOTED_IN_COLLECTIONS: readonly NativeName[] = ['text', 'ascii', 'timestamp', 'inet'];
 const NAMED_ESCAPES: Partial<Record<string, string>> = { '\\': '\\\\', '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+const TWO_DIGITS: readonly string[] = Array.from({ length: 60 }, (_, i) => padded(i, 2));
 /** The years 1 to 9999, outside which cqlsh shows a bare number. */
 const [FIRST_DAY, LAST_DAY] = [-719_162, 2_932_896];
 
@@ -39,8 +40,9 @@ export function timestampFormatter(write: (millis: number) => string): Formatter
 export function dateTimeText(millis: number): string {
   const days = Math.floor(millis / MS_PER_DAY);
   const rest = millis - days * MS_PER_DAY;
-  const field = (unitMs: number) => padded(Math.floor(rest / unitMs) % 60, 2);
-  return `${formatDay(days)} ${field(3_600_000)}:${field(60_000)}:${field(1000)}.${padded(rest % 1000, 3)}`;
+  const seconds = Math.floor(rest / 1000);
+  const time = `${TWO_DIGITS[Math.floor(seconds / 3600)]}:${TWO_DIGITS[Math.floor(seconds / 60) % 60]}:${TWO_DIGITS[seconds % 60]}`;
+  return `${formatDay(days)} ${time}.${padded(rest - seconds * 1000, 3)}`;
 }
 
 function isInCalendar(days: number): boolean {

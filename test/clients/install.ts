@@ -30,11 +30,15 @@ export const CLUSTER_TOURS = {
   Java: javaScenario(JAVA_DRIVERS[0], 'ClusterTour'),
 };
 
-export function setup(): void {
+export function installPython(): void {
   build('python', ['requirements.txt'], (folder, [requirements]) => [
     ['python3', '-m', 'venv', folder],
     [join(folder, 'bin/pip'), 'install', '--quiet', '--disable-pip-version-check', '-r', requirements],
   ]);
+}
+
+export function setup(): void {
+  installPython();
   for (const main of ['.', 'cluster']) goProgram(new URL('go', import.meta.url), main);
   for (const version of JAVA_DRIVERS) {
     const sources = [`driver${version[0]}.xml`, `Driver${version[0]}.java`, 'Scenario.java'];

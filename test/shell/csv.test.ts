@@ -21,7 +21,10 @@ async function load(content: string | Buffer, options = 'HEADER = false', table 
 test.each(['', "AND ESCAPE = '\\' AND DELIMITER = '\\t' AND DECIMALSEP = ',' AND THOUSANDSSEP = '.'"])(
   'every type reads back as it was written %s',
   async (options) => {
-    const where = await newKeyspace(endpoint, EVERY_CELL);
+    const where = await newKeyspace(
+      endpoint,
+      `${EVERY_CELL}; INSERT INTO every (k, c, t, l) VALUES (2, 1, 'a\\b', ['\\'])`,
+    );
     for (const table of ['every', 'counts', 'only_keys']) {
       const select = () => shell({ ...where, json: true, execute: `SELECT * FROM ${table}` });
       const before = await select();
@@ -38,6 +41,7 @@ test.each(['', "AND ESCAPE = '\\' AND DELIMITER = '\\t' AND DECIMALSEP = ',' AND
 test.each([
   ['Excel', '\ufeffName,K,N,At\r\n"é, ""b""",1,1.5,2011-02-03 04:05\r\n,,,\r\n', 'HEADER = true'],
   ['a title', 'Our data,,,\n\nk,at,n,name,\n 1 ,2011/2/3 04:05:00,1.5,"é, ""b""",', 'HEADER = true'],
+  ['a typist', 'k, at, n, name\n1, 2011-02-03T04:05Z, 1.5, "é, ""b"""', 'HEADER = true AND TRIM = true'],
   ['cqlsh', '1,2011-02-03 04:05:00.000+0000,1.5,"é, \\"b\\""\r\n', "ESCAPE = '\\'"],
   ['a skipped column', 'k,x,at,n,name\n1,?,1296705900000,15e-1,"é, ""b"""', "HEADER = true AND SKIPCOLS = 'x'"],
   [

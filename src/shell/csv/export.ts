@@ -1,10 +1,9 @@
 /** `COPY TO`: a table as CSV, one page at a time. By default every value is written so that it reads back the same. */
 import { type FileHandle, open } from 'node:fs/promises';
-import { stringify } from 'csv-stringify/sync';
 import { messageOf } from '../../base/errors.ts';
 import { scan } from '../../client/bulk.ts';
 import { namesOf, qualified, type TableColumn, tokenOf } from '../../client/catalog.ts';
-import type { Row } from '../../client/results.ts';
+import type { Rows } from '../../client/results.ts';
 import type { NativeType } from '../../types/data-type.ts';
 import {
   ASCII,
@@ -33,8 +32,10 @@ import {
 } from '../values.ts';
 import { announce, columnNamed, type CopyJob } from './command.ts';
 import type { CopyOptions } from './options.ts';
+import { csvLine, LINE_END, quoterFor } from './quoting.ts';
 
 const NUMBERS: readonly NativeType[] = [SMALLINT, INT, BIGINT, COUNTER, VARINT, DECIMAL, FLOAT, DOUBLE];
+const ROWS_AT_ONCE = 64;
 const FORMULA = /^[=+\-@\t\r]/;
 
 export async function exportCsv(job: CopyJob): Promise<void> {
@@ -53,7 +54,7 @@ export async function exportCsv(job: CopyJob): Promise<void> {
   const records = new Records(columns, options);
   const progress = new Progress(session.streams.stderr, path === undefined ? Infinity : undefined);
   let file: FileHandle | undefined;
-  const write = (text: string) => (file ? file.writeFile(text) : session.write(text));
+  const write = (data: string | Buffer) => (file ? file.writeFile(data) : session.write(data));
   try {
     // An earlier export is overwritten only once the table has proved readable.
     let page = await pages.next();
@@ -61,11 +62,17 @@ export async function exportCsv(job: CopyJob): Promise<void> {
       file = await create(path);
       announce(job, columns);
     }
-    if (options.header) await write(csvText([columns.map(({ name }) => name)], options));
+    if (options.header)
+      await write(
+        csvLine(
+          columns.map(({ name }) => name),
+          options,
+        ),
+      );
     for (; !page.done; page = await pages.next()) {
       session.interruption.signal.throwIfAborted();
-      await write(csvText(records.of(page.value.rows), options));
-      progress.add(page.value.rows.length);
+      await write(records.bytesOf(page.value.rows));
+      progress.add(page.value.rows.count);
     }
   } catch (error) {
     if (file) session.warn(`'${path}' is incomplete: it has only ${progress.rows} rows.`);
@@ -76,16 +83,6 @@ export async function exportCsv(job: CopyJob): Promise<void> {
   }
   for (const warning of records.warnings) session.warn(warning);
   if (file) session.say(`${progress.rows} rows exported to 1 files in ${progress.elapsed}.`);
-}
-
-export function csvText(records: string[][], { delimiter, quote, escape = quote }: CopyOptions): string {
-  return stringify(records, {
-    delimiter,
-    quote,
-    escape,
-    record_delimiter: '\r\n',
-    quote_record_delimiter: true,
-  });
 }
 
 function bounds({ columns, options: { begintoken, endtoken } }: CopyJob): string {
@@ -102,16 +99,18 @@ async function create(path: string): Promise<FileHandle> {
   }
 }
 
-/** Turns rows into fields, and notes any text that a reader of the file would take for something else. */
+/** Turns rows into lines, and notes any text that a reader of the file would take for something else. */
 class Records {
   readonly warnings = new Set<string>();
   private readonly formatters: readonly Formatter[];
+  private readonly quote: (field: string) => string;
 
   constructor(
     columns: readonly TableColumn[],
     private readonly options: CopyOptions,
   ) {
     const style = styleOf(options);
+    this.quote = quoterFor(options);
     this.formatters = columns.map(({ name, type }) => {
       const format = formatterFor(type, style);
       if (type === TEXT || type === ASCII) return this.watched(name, format);
@@ -120,9 +119,21 @@ class Records {
     });
   }
 
-  of(rows: readonly Row[]): string[][] {
-    const { formatters, options } = this;
-    return rows.map((row) => row.map((value, i) => (value ? formatters[i](value) : options.null)));
+  bytesOf(rows: Rows): Buffer {
+    const { formatters, quote, options } = this;
+    const pieces: Buffer[] = [];
+    for (let some; (some = rows.take(ROWS_AT_ONCE)).length > 0;) {
+      let text = '';
+      for (const row of some) {
+        for (let i = 0; i < row.length; i++) {
+          const value = row[i];
+          text += quote(value ? formatters[i](value) : options.null);
+          text += i + 1 < row.length ? options.delimiter : LINE_END;
+        }
+      }
+      pieces.push(Buffer.from(text));
+    }
+    return Buffer.concat(pieces);
   }
 
   private watched(column: string, format: Formatter): Formatter {

@@ -12,6 +12,16 @@ const OTHER_DELIMITER = /[;\t|,]/;
 export function mappingOf(job: CopyJob, header?: readonly string[]): Mapping {
   const { listed, columns, options } = job;
   const titles = header?.slice(0, header.findLastIndex((field) => field.trim() !== '') + 1);
+  if (
+    options.trim === undefined &&
+    titles &&
+    titles.length > 1 &&
+    titles.slice(1).every((title) => title.startsWith(' '))
+  ) {
+    throw new UsageError(
+      'A space follows each delimiter. Use WITH TRIM = true to drop such spaces, or false to keep them',
+    );
+  }
   const named = titles?.map((title) => nameFor(title, [...columns.map(({ name }) => name), ...options.skipcols]));
   const byHeader = !listed && named?.every((name) => name !== undefined) ? named : undefined;
   const names = byHeader ?? listed ?? columns.map(({ name }) => name);

@@ -72,6 +72,7 @@ const OPTIONS = {
   maxrows: option(LIMIT, Infinity, 'FROM'),
   skiprows: option(integer(0, Number.MAX_SAFE_INTEGER), 0, 'FROM'),
   skipcols: option(LIST, [], 'FROM'),
+  trim: optional(FLAG, 'FROM'),
   skipnulls: option(FLAG, false, 'FROM'),
   maxparseerrors: option(LIMIT, Infinity, 'FROM'),
   maxinserterrors: option(LIMIT, 1000, 'FROM'),

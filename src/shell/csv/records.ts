@@ -2,6 +2,7 @@
 import { type CsvError, Parser } from 'csv-parse';
 import { MAX_CHARACTERS } from '../text-input.ts';
 import type { CopyOptions } from './options.ts';
+import { anyOf } from './quoting.ts';
 
 const ESCAPE_HINT = "If the file has \\\" for a quote, as cqlsh writes it, or bare quotes, use WITH ESCAPE = '\\'";
 
@@ -60,13 +61,14 @@ class Collector extends Parser {
 /** Yields the records of each piece of text together. */
 export async function* recordsOf(text: AsyncIterable<string>, options: CopyOptions): AsyncGenerator<CsvRecord[]> {
   const { delimiter, quote, escape = quote } = options;
-  const escaped = new RegExp(`\\u{${escape.charCodeAt(0).toString(16)}}(.)`, 'gsu');
+  const escaped = new RegExp(`${anyOf(escape)}(.)`, 'gs');
   const parser: Collector = new Collector({
     delimiter,
     quote,
     escape,
     record_delimiter: ['\r\n', '\n', '\r'],
     max_record_size: MAX_CHARACTERS,
+    trim: options.trim,
     relax_column_count: true,
     skip_records_with_error: true,
     on_skip: (error) => void (error && parser.skip(error)),

@@ -4,7 +4,7 @@ import type { Progress } from '../progress.ts';
 import { expandHome } from '../text-input.ts';
 import { escapeText } from '../values.ts';
 import type { CopyJob } from './command.ts';
-import { csvText } from './export.ts';
+import { csvLine } from './quoting.ts';
 import type { CsvRecord } from './records.ts';
 
 const MAX_REASON_LENGTH = 400;
@@ -28,7 +28,7 @@ export class Rejects {
     this.progress.clear();
     const shown = reason.length > MAX_REASON_LENGTH ? `${reason.slice(0, MAX_REASON_LENGTH)}...` : reason;
     session.fail(`Failed to import 1 rows: ${shown.replace(/\p{Cc}/gu, escapeText)}`, `${file}:${line}:`);
-    if (fields.length > 0) writeFileSync((this.descriptor ??= this.create()), csvText([fields], options));
+    if (fields.length > 0) writeFileSync((this.descriptor ??= this.create()), csvLine(fields, options));
     const limit = options[`max${stage}errors`];
     if (++this.counts[stage] > limit) this.excess = `Exceeded maximum number of ${stage} errors ${limit}`;
   }

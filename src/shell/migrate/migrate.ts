@@ -139,12 +139,11 @@ class Migration {
       for await (const page of saved === true
         ? []
         : source.pages(range, saved ? Buffer.from(saved, 'base64') : undefined)) {
-        await copier.write(page, last);
-        last = page.rows.at(-1) ?? last;
+        last = await copier.write(page, last);
         state.ranges[range] = page.pagingState?.toString('base64') ?? true;
-        state.rows += page.rows.length;
+        state.rows += page.rows.count;
         checkpoint.saveIfDue();
-        progress.add(page.rows.length, rangesDone / RANGES, name);
+        progress.add(page.rows.count, rangesDone / RANGES, name);
       }
       rangesDone++;
     }).finally(() => progress.clear());

@@ -47,19 +47,27 @@ export class TableCopier {
     return this.rows.bareRows;
   }
 
-  /** `before` is the last row of the range's previous page. */
-  async write(page: Page, before: Row | undefined): Promise<void> {
+  /** `before` is the last row of the range's previous page. Returns this page's. */
+  async write({ rows, readAtMs }: Page, before: Row | undefined): Promise<Row | undefined> {
+    let last = before;
+    for (let some; (some = rows.take(BATCHES_IN_FLIGHT * BATCH_ROWS)).length > 0; last = some.at(-1)) {
+      await this.writeRows(some, last, readAtMs);
+    }
+    return last;
+  }
+
+  private async writeRows(rows: readonly Row[], before: Row | undefined, readAtMs: number): Promise<void> {
     const { layout, statics, looks } = this;
     const parts: Part[] = [];
     let previous = before;
-    for (const row of page.rows) {
+    for (const row of rows) {
       if (statics && !(previous && this.isSamePartition(previous, row))) parts.push({ writer: statics, row });
       if (!isStaticOnly(layout, row)) parts.push({ writer: this.rows, row });
       previous = row;
     }
     await retrying(this.to.attempts, async (again) => {
       const present = looks === 'always' || (looks === 'on retry' && again) ? await this.findAll(parts) : [];
-      await this.writeAll(parts, present, page.readAtMs);
+      await this.writeAll(parts, present, readAtMs);
     });
   }
 

@@ -107,14 +107,14 @@ export class TableReader {
     const { client, consistency } = this.side;
     const { table, keys } = this.layout;
     const { rows } = await client.query(`SELECT ${namesOf(keys)} FROM ${qualified(table)} LIMIT 1`, { consistency });
-    return rows.length === 0;
+    return rows.count === 0;
   }
 
   /** This side's row with the same key as `row`, or its first in the same partition. */
   async find(what: 'partition' | 'row', row: Row): Promise<Row | undefined> {
     const { client, consistency } = this.side;
     const values = row.slice(0, (what === 'row' ? this.layout.keys : this.layout.partitionKeys).length);
-    return (await client.execute({ prepared: this.selects[what], values }, { consistency })).rows.at(0);
+    return (await client.execute({ prepared: this.selects[what], values }, { consistency })).rows.take().at(0);
   }
 }
 

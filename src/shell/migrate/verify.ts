@@ -2,7 +2,7 @@
 import { compareSlices } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import type { Page } from '../../client/bulk.ts';
-import type { Row } from '../../client/results.ts';
+import type { Row, Rows } from '../../client/results.ts';
 import { literalOf } from '../../types/native.ts';
 import { BIGINT } from '../../types/types.ts';
 import { escapeText } from '../values.ts';
@@ -16,21 +16,21 @@ const EXPIRY_SLACK_SECONDS = 10;
 class Walk {
   row: Row | undefined;
   readAtMs = 0;
-  private rows: readonly Row[] = [];
-  private next = 0;
+  private rows: Rows | undefined;
 
   constructor(private readonly pages: AsyncGenerator<Page, undefined>) {}
 
   /** The caller must wait for the promise, if there is one. */
   advance(): Promise<void> | undefined {
-    this.row = this.rows.at(this.next++);
+    this.row = this.rows?.take(1).at(0);
     return this.row ? undefined : this.turnPage();
   }
 
   private async turnPage(): Promise<void> {
     const { value: page } = await this.pages.next();
     if (!page) return;
-    [this.rows, this.next, this.readAtMs] = [page.rows, 0, page.readAtMs];
+    this.rows = page.rows;
+    this.readAtMs = page.readAtMs;
     await this.advance();
   }
 }
