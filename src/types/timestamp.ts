@@ -48,16 +48,19 @@ function offsetMs(zone: string, local: number): number {
   }
 }
 
-function parseDateTime(text: string): bigint | undefined {
+function parseDateTime(text: string): Int64 | undefined {
   const match = DATE_TIME.exec(text) ?? DATE_ONLY.exec(text);
   if (!match) return undefined;
-  const [year, month, day, hour, minute, second] = match.slice(1, 7).map((field) => Number(field) || 0);
+  const field = (i: number) => Number(match[i]) || 0;
+  const [year, month, day, hour, minute, second] = [field(1), field(2), field(3), field(4), field(5), field(6)];
   const time = ((hour * 60 + minute) * 60 + second) * 1000 + Number((match[7] ?? '').padEnd(3, '0').slice(0, 3));
   if (month < 1 || month > 12 || day < 1 || day > 31 || minute > 59 || second > 59 || time > MS_PER_DAY)
     return undefined;
-  const days = daysOf(year, month, Math.min(day, daysInMonth(year, month)));
-  const offset = offsetMs(match[8]?.replace(/^ /, '') ?? 'Z', days * MS_PER_DAY + time);
+  const days = daysOf(year, month, day <= 28 ? day : Math.min(day, daysInMonth(year, month)));
+  const offset = offsetMs(match[8]?.startsWith(' ') ? match[8].slice(1) : (match[8] ?? 'Z'), days * MS_PER_DAY + time);
   if (Number.isNaN(offset)) return undefined;
+  // Such a sum is exact, and spares a bigint.
+  if (Math.abs(year) < 100_000) return days * MS_PER_DAY + time - offset;
   const millis = joinMillis(days, time - offset);
   return BigInt.asIntN(64, millis) === millis ? millis : undefined;
 }
