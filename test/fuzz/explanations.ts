@@ -21,7 +21,9 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     ),
 
   'year-before-1': (difference) =>
-    agreeAfter(difference, (line) => line.replace(/-(\d{4,})(?=-\d\d-\d\d[T ])/g, (_, year) => `+${Number(year) + 1}`)),
+    agreeAfter(difference, (line) =>
+      line.replace(/-(\d{4,})(?=-\d\d-\d\d[T ])/g, (_, year) => `+${Number(year) + 1}`).replaceAll('"-*', '"+*'),
+    ),
 
   'decimal-scale': (difference) =>
     difference.table.columns.some(
