@@ -7,6 +7,7 @@ import { nowSeconds } from '../env/clock.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import { planAccess } from './access/access.ts';
 import { Guard } from './access/guard.ts';
+import { withSealedPaging } from './access/sealed-paging.ts';
 import { type BoundValue, type ColumnSpec, type QueryOptions, type Result, type Statement, UNSET } from './api.ts';
 import { type Execution, type Plan, PlanContext, type Services } from './context.ts';
 import { planDdl } from './ddl/ddl.ts';
@@ -102,7 +103,7 @@ export class PlannedStatement implements Statement {
 function planAst(ast: Ast, context: PlanContext): Plan {
   switch (ast.kind) {
     case 'select':
-      return planSelect(ast, context);
+      return withSealedPaging(planSelect(ast, context), context.table(ast.table));
     case 'insert':
     case 'insert-json':
     case 'update':
