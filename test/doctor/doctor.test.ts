@@ -150,9 +150,9 @@ test('each kind is counted, and blamed on its own statement of a batch', async (
 
 test('a flood of different statements does not push out the one that matters', async () => {
   const deletion = 'DELETE FROM flat WHERE k = ?';
-  await repeat(20, deletion, (k) => [k]);
+  await repeat(200, deletion, (k) => [k]);
   await Promise.all(range(MAX_RECORDS + 100).map((i) => db.execute(`DELETE FROM flat WHERE k = :k${i}`, [i])));
-  expect((await db.doctor()).tables[0].writers[0]).toMatchObject({ statement: deletion, executions: 20 });
+  expect((await db.doctor()).tables[0].writers[0]).toMatchObject({ statement: deletion, executions: 200 });
 });
 
 test('masking leaves no value, in any notation or comment', () => {

@@ -77,9 +77,10 @@ export class TombstoneCounts {
   }
 
   private replicaAmong(owners: Owners): Member {
-    const { self } = this.local;
+    const { self, marks } = this.local;
     const alive = this.local.reach(owners, 'ONE').alive.filter((member) => owners.current.replicas.includes(member));
-    return alive.includes(self) ? self : alive[0];
+    if (alive.includes(self) && marks.at.rebuilding.length === 0) return self;
+    return alive.find((member) => member !== self) ?? self;
   }
 
   private async countHere(args: CountArgs): Promise<TombstoneCount> {

@@ -4,6 +4,7 @@ import { Serial } from '../../base/serial.ts';
 import type { ClusterNode } from '../../cluster/cluster-node.ts';
 import type { Member } from '../../cluster/metadata/state.ts';
 import { answer, SilenceError, type Verb } from '../../cluster/net/verb.ts';
+import { obstaclesOf } from '../../cluster/repair/obstacles.ts';
 import { formatAddress } from '../../env/network.ts';
 import type { Table } from '../../schema/table.ts';
 import type { TableReaders, TableShare } from './examination.ts';
@@ -60,9 +61,10 @@ export class Doctor {
     // A read cannot be gone through again while all the replicas of its rows are down.
     const replies = await Promise.all(examiners.map((member) => unlessRefused(peers.ask(member, READERS, withDead))));
     const readers = replies.flatMap((reply) => reply?.value ?? []);
+    const obstacles = obstaclesOf(node);
     const reports = [...byTable].map(([number, parts]) => {
       const own = readers.filter(({ table }) => table === number).flatMap((each) => each.readers);
-      return tableReport(node, tables.get(number)!, parts, own);
+      return tableReport(node, obstacles, tables.get(number)!, parts, own);
     });
     return {
       ...worstFirst(reports),

@@ -18,13 +18,13 @@ import { TombstoneWalk } from '../../storage/tombstones/walk.ts';
 import { Census, type TableCounts } from './census.ts';
 import type { Ledger } from './ledger.ts';
 import { PurgeCensus } from './purge-census.ts';
-import type { ReaderReport } from './report.ts';
-import type { ReadSample, StatementRecord, Writer } from './statement-record.ts';
+import type { ReaderReport, WriterReport } from './report.ts';
+import type { ReadSample, StatementRecord } from './statement-record.ts';
 
 export interface TableShare {
   readonly table: number;
   readonly counts: TableCounts | undefined;
-  readonly writers: readonly Writer[];
+  readonly writers: readonly WriterReport[];
 }
 
 export interface TableReaders {
@@ -37,7 +37,7 @@ const MAX_ENTRIES = 256_000;
 const STRATA = 128;
 const MAX_READERS = 20;
 /** Cassandra's default `tombstone_failure_threshold`. A sampled read is followed no further. */
-export const MAX_READ_TOMBSTONES = 100_000;
+const MAX_READ_TOMBSTONES = 100_000;
 
 /** Each range falls to the first of its replicas that is among the `examiners`, which are host ids. */
 export async function examineShare(
@@ -82,7 +82,7 @@ export async function examineReaders(
       const tombstones = await mostScanned(node, record);
       if (tombstones > 0) readers.push({ statement: record.text, executions: record.executions, tombstones });
     }
-    found.push({ table: number, readers });
+    if (readers.length > 0) found.push({ table: number, readers });
   }
   return found;
 }

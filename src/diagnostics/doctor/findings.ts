@@ -2,8 +2,7 @@
 import { type Column, isKeyColumn, type Table } from '../../schema/table.ts';
 import { quoteIdentifier } from '../../types/identifier.ts';
 import type { PartitionCounts } from './census.ts';
-import type { DeadCounts, Finding, ReaderReport } from './report.ts';
-import type { Writer } from './statement-record.ts';
+import type { DeadCounts, Finding, ReaderReport, WriterReport } from './report.ts';
 
 /** What is stored shows a cause even after a restart, and the statements even after their rows are overwritten. */
 export interface Evidence {
@@ -15,7 +14,7 @@ export interface Evidence {
   readonly insertedNulls: ReadonlyMap<string, number>;
   readonly overwrites: ReadonlyMap<string, number>;
   readonly partitions: readonly PartitionCounts[];
-  readonly writers: readonly Writer[];
+  readonly writers: readonly WriterReport[];
   readonly readers: readonly ReaderReport[];
 }
 

@@ -10,14 +10,14 @@ import { maskEach } from '../masking.ts';
 import { StatementRecord } from './statement-record.ts';
 
 export const MAX_RECORDS = 2000;
-/** To mask a text costs a quarter of running it, so beyond this many for a table, texts without markers are sampled. */
+/** To mask a text takes microseconds, so beyond this many for a table, new texts are sampled. */
 const EXACT_TEXTS = 2000;
 const SAMPLE_BITS = 5;
 
 export class Ledger implements Observer {
   private readonly records = new Map<string, StatementRecord>();
   private readonly byOrigin = new WeakMap<Origin, StatementRecord>();
-  private readonly textsSeen = new WeakMap<Table, { reads: number; writes: number }>();
+  private textsSeen = new WeakMap<Table, Record<'reads' | 'writes' | 'reusable', number>>();
   private dice = 1;
   /** The statements of a batch come one after another, with one text. */
   private lastText = '';
@@ -25,7 +25,9 @@ export class Ledger implements Observer {
 
   constructor(private readonly local: Local) {
     local.metadata.watch((before, after) => {
-      if (before.numbers !== after.numbers) this.drop((record) => !local.topology.tables.has(record.table));
+      if (before.nextNumber === after.nextNumber && before.schema === after.schema) return;
+      if (this.records.size > 0) this.drop((record) => !local.topology.tables.has(record.table));
+      this.textsSeen = new WeakMap();
     });
   }
 
@@ -37,8 +39,9 @@ export class Ledger implements Observer {
   }
 
   read(origin: Origin, command: ReadCommand, stats: ReadStats): void {
-    const weight = origin.reusable ? 1 : this.sample(origin.table, 'reads');
-    if (weight > 0) this.recordOf(origin)?.addRead(command, stats, weight);
+    const known = this.known(origin);
+    const weight = known ? 1 : this.sample(origin, 'reads');
+    if (weight > 0) (known ?? this.find(origin))?.addRead(command, stats, weight);
   }
 
   wrote(_kind: WriteKind, statements: readonly Written[]): void {
@@ -47,25 +50,29 @@ export class Ledger implements Observer {
       const written = statements[i];
       if (!leavesTombstones(written)) continue;
       const { origin } = written;
-      const weight = origin.reusable ? 1 : (textWeight ??= this.sample(origin.table, 'writes'));
-      if (weight > 0) this.recordOf(origin)?.addWrite(written, weight);
+      const known = this.known(origin);
+      const weight = known ? 1 : (textWeight ??= this.sample(origin, 'writes'));
+      if (weight > 0) (known ?? this.find(origin))?.addWrite(written, weight);
     }
   }
 
-  /** How many executions this one stands for, which is mostly none. */
-  private sample(table: Table, kind: 'reads' | 'writes'): number {
+  private known(origin: Origin): StatementRecord | undefined {
+    const record = this.byOrigin.get(origin);
+    return record?.dropped ? undefined : record;
+  }
+
+  /** How many executions a new text stands for, which is mostly none. Those with markers have an allowance of their own. */
+  private sample({ table, reusable }: Origin, kind: 'reads' | 'writes'): number {
     let seen = this.textsSeen.get(table);
-    if (seen === undefined) this.textsSeen.set(table, (seen = { reads: 0, writes: 0 }));
-    if (seen[kind]++ < EXACT_TEXTS) return 1;
+    if (seen === undefined) this.textsSeen.set(table, (seen = { reads: 0, writes: 0, reusable: 0 }));
+    if (seen[reusable ? 'reusable' : kind]++ < EXACT_TEXTS) return 1;
     // A fixed stride would keep meeting the same statement of an application's loop.
     this.dice = (Math.imul(this.dice, 1_664_525) + 1_013_904_223) | 0;
     return this.dice >>> (32 - SAMPLE_BITS) === 0 ? 2 ** SAMPLE_BITS : 0;
   }
 
   /** Undefined if the table has gone meanwhile. */
-  private recordOf(origin: Origin): StatementRecord | undefined {
-    const known = this.byOrigin.get(origin);
-    if (known !== undefined && !known.dropped) return known;
+  private find(origin: Origin): StatementRecord | undefined {
     const table: number | undefined = this.local.metadata.state.numbers[origin.table.id];
     if (table === undefined) return undefined;
     if (origin.text !== this.lastText) {
@@ -79,7 +86,7 @@ export class Ledger implements Observer {
       if (this.records.size >= MAX_RECORDS) this.dropLighterHalf();
       this.records.set(name, (record = new StatementRecord(table, text)));
     }
-    if (origin.reusable) this.byOrigin.set(origin, record);
+    this.byOrigin.set(origin, record);
     return record;
   }
 

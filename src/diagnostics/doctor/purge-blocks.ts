@@ -1,7 +1,6 @@
 /** Says why a table's tombstones are still on disk, and until when. */
 import type { ClusterNode } from '../../cluster/cluster-node.ts';
 import type { Member } from '../../cluster/metadata/state.ts';
-import { obstaclesOf } from '../../cluster/repair/obstacles.ts';
 import { formatAddress } from '../../env/network.ts';
 import { isCounterTable, type Table } from '../../schema/table.ts';
 import type { PurgeCounts } from './purge-census.ts';
@@ -9,8 +8,10 @@ import type { PurgeBlock } from './report.ts';
 
 const MAX_FILES = 3;
 
+/** `obstacles` are what keeps the cluster from settling. */
 export function purgeBlocks(
   node: ClusterNode,
+  obstacles: readonly string[],
   table: Table,
   shares: readonly { readonly member: Member; readonly purge: PurgeCounts }[],
 ): PurgeBlock[] {
@@ -18,7 +19,6 @@ export function purgeBlocks(
     Math.round(shares.reduce((sum, { purge }) => sum + count(purge), 0));
   const inGrace = total((purge) => purge.inGrace);
   const unsettled = total((purge) => purge.unsettled);
-  const obstacles = obstaclesOf(node);
   const compact = `cenotaph nodetool compact ${table.keyspace} ${table.name}`;
   const overlaps = shares.flatMap(({ member, purge }) =>
     Object.entries(purge.overlapped).map(([file, tombstones]): PurgeBlock => ({
@@ -31,7 +31,7 @@ export function purgeBlocks(
     ? [{ by: 'counter', tombstones: inGrace + unsettled, reason: 'The deletion of a counter is never purged' }]
     : [
         obstacles.length > 0
-          ? { by: 'replica', tombstones: inGrace + unsettled, reason: `Not while ${obstacles.join('; ')}` }
+          ? { by: 'replica', tombstones: inGrace + unsettled, reason: obstacles.join('. ') }
           : {
               by: 'replica',
               tombstones: unsettled,

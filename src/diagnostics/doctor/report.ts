@@ -40,6 +40,8 @@ export interface WriterReport {
   /** The columns that it set to null, and the collections that it overwrote. */
   readonly nulled: readonly string[];
   readonly overwritten: readonly string[];
+  /** The nulls that it wrote beside values, without asking for a deletion in so many words. */
+  readonly strayNulls: number;
   readonly longestTtl: number;
 }
 

@@ -12,11 +12,6 @@ export interface ReadSample {
   readonly rows: number;
 }
 
-export interface Writer extends WriterReport {
-  /** The nulls that it wrote beside values, without asking for a deletion in so many words. */
-  readonly strayNulls: number;
-}
-
 const SAMPLES = 3;
 const SAMPLE_EVERY = 256;
 const SAMPLE_SPANS = 4;
@@ -50,7 +45,7 @@ export class StatementRecord {
     return Math.max(this.executions, totalOf(this.wrote));
   }
 
-  get writer(): Writer | undefined {
+  get writer(): WriterReport | undefined {
     const { text: statement, executions, longestTtl, strayNulls, wrote } = this;
     if (totalOf(wrote) === 0) return undefined;
     const columns = { nulled: [...this.nulled], overwritten: [...this.overwritten] };

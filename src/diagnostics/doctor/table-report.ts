@@ -7,8 +7,7 @@ import { sumDead, totalOf } from './dead-counts.ts';
 import type { TableShare } from './examination.ts';
 import { findingsOf } from './findings.ts';
 import { purgeBlocks } from './purge-blocks.ts';
-import type { DoctorReport, Finding, ReaderReport, TableReport } from './report.ts';
-import type { Writer } from './statement-record.ts';
+import type { DoctorReport, Finding, ReaderReport, TableReport, WriterReport } from './report.ts';
 
 export interface Diagnosis {
   readonly report: TableReport;
@@ -19,6 +18,7 @@ const MAX_STATEMENTS = 10;
 
 export function tableReport(
   node: ClusterNode,
+  obstacles: readonly string[],
   table: Table,
   parts: readonly { readonly member: Member; readonly share: TableShare }[],
   allReaders: readonly ReaderReport[],
@@ -58,10 +58,15 @@ export function tableReport(
       .filter(({ tombstones }) => tombstones > 0 || isUnbounded)
       .toSorted((a, b) => b.tombstones - a.tombstones || b.liveRows - a.liveRows)
       .slice(0, WORST_PARTITIONS)
-      .map(({ deadEnd: _, ...partition }) => partition),
-    writers: writers.slice(0, MAX_STATEMENTS).map(({ strayNulls: _, ...writer }) => writer),
+      .map((each) => ({
+        key: each.key,
+        tombstones: each.tombstones,
+        liveRows: each.liveRows,
+        sizeBytes: each.sizeBytes,
+      })),
+    writers: writers.slice(0, MAX_STATEMENTS),
     readers: readers.slice(0, MAX_STATEMENTS),
-    purge: purgeBlocks(node, table, counted),
+    purge: purgeBlocks(node, obstacles, table, counted),
   };
   return { report, findings };
 }
@@ -83,7 +88,7 @@ function byStatement<T extends { readonly statement: string }>(all: readonly T[]
   return [...groups.values()];
 }
 
-function joinWriters(same: readonly Writer[]): Writer {
+function joinWriters(same: readonly WriterReport[]): WriterReport {
   return {
     statement: same[0].statement,
     executions: sum(same.map(({ executions }) => executions)),
