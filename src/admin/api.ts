@@ -1,38 +1,5 @@
-/** What the admin port's HTTP API takes and gives, as JSON. Each command of nodetool is a POST to its name. */
+/** What the admin port's HTTP API gives, as JSON. It has only types, so that the console can share them. */
 import type { MemberStatus } from '../cluster/metadata/state.ts';
-
-/** A request's body. No keyspace means all, and so do no tables. */
-export interface Arguments {
-  readonly keyspace?: string;
-  readonly tables?: readonly string[];
-  readonly full?: boolean;
-  readonly primaryOnly?: boolean;
-  readonly force?: boolean;
-  /** A host id or an address. */
-  readonly node?: string;
-  readonly datacenter?: string;
-  /** A partition key, with colons between its parts. */
-  readonly key?: string;
-}
-
-/** Each command, with the arguments that it takes. */
-export const COMMANDS = {
-  status: ['keyspace'],
-  describecluster: [],
-  getendpoints: ['keyspace', 'tables', 'key'],
-  flush: ['keyspace', 'tables'],
-  compact: ['keyspace', 'tables'],
-  cleanup: ['keyspace', 'tables'],
-  repair: ['keyspace', 'tables', 'full', 'primaryOnly'],
-  rebuild: ['datacenter'],
-  decommission: ['force'],
-  removenode: ['node'],
-  disablehandoff: [],
-  enablehandoff: [],
-  drain: [],
-} as const satisfies Record<string, readonly (keyof Arguments)[]>;
-
-export type CommandName = keyof typeof COMMANDS;
 
 export interface NodeStatus {
   /** With the port, if nodes share an address. */
@@ -64,6 +31,39 @@ export interface ClusterDescription {
   readonly nodes: readonly NodeStatus[];
   /** Each with its replication's options, of which `class` is one. */
   readonly keyspaces: readonly (readonly [name: string, Readonly<Record<string, string>>])[];
+}
+
+/** Requests of one kind over a period. The latencies are zero if there were none. */
+export interface Traffic {
+  readonly perSecond: number;
+  readonly p50Micros: number;
+  readonly p99Micros: number;
+}
+
+/** What `activity` gives: the requests that this node coordinated since `after`, or else since it started. */
+export interface Activity {
+  readonly atMs: number;
+  readonly reads: Traffic;
+  readonly writes: Traffic;
+  /** To be given back as `after`. */
+  readonly cursor: string;
+}
+
+/** A memtable or an SSTable. Entries are rows, collection elements and range deletions. */
+export interface SourceSummary {
+  /** The file's name, or `memtable`. */
+  readonly name: string;
+  readonly sizeBytes: number;
+  readonly liveEntries: number;
+  /** Deleted, expired, or superseded by newer writes. */
+  readonly deadEntries: number;
+}
+
+/** `tablefiles` gives one for each table selected. */
+export interface TableFiles {
+  readonly keyspace: string;
+  readonly table: string;
+  readonly sources: readonly SourceSummary[];
 }
 
 /** The body of any answer whose status is not 200. */

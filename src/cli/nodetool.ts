@@ -1,11 +1,10 @@
 /** `cenotaph nodetool`: asks a running node, through its admin port. */
 import type { Command } from 'commander';
-import type { AnswerLine, Arguments, ClusterDescription, ClusterStatus, CommandName, Failure } from '../admin/api.ts';
-import { messageOf } from '../base/errors.ts';
-import { systemClock } from '../env/clock.ts';
-import { type Address, formatAddress, systemNetwork } from '../env/network.ts';
-import { SETTINGS, SetupError } from '../server/settings.ts';
-import { optionFor } from './flags.ts';
+import type { clusterCommands } from '../admin/cluster-commands.ts';
+import type { CommandsOf } from '../admin/module.ts';
+import type { storageCommands } from '../admin/storage-commands.ts';
+import { SetupError } from '../server/settings.ts';
+import { adminClient } from './admin-client.ts';
 import { formatDescription, formatRemoval, formatRing, formatStatus } from './status.ts';
 
 /** Cassandra gives these one dash, which would read as a run of letters. */
@@ -31,16 +30,10 @@ export function withLongFlags(args: readonly string[]): readonly string[] {
 }
 
 export function addNodetool(program: Command): void {
-  const nodetool = program
-    .command('nodetool')
-    .description('operate a running node')
-    .helpOption('--help')
-    .addOption(optionFor('-h, --host', { ...SETTINGS.host, description: "the node's address" }))
-    .addOption(optionFor('-p, --port', { ...SETTINGS.adminPort, description: "the node's admin port" }))
-    .enablePositionalOptions(false);
+  const nodetool = program.command('nodetool').description('operate a running node').enablePositionalOptions(false);
   const add = (usage: string, description: string) => nodetool.command(usage).description(description);
-  const ask = <T = void>(name: CommandName, args: Arguments = {}) => call(nodetool.opts(), name, args) as Promise<T>;
-  const status = (keyspace?: string) => ask<ClusterStatus>('status', { keyspace });
+  const ask = adminClient<CommandsOf<typeof clusterCommands> & CommandsOf<typeof storageCommands>>(nodetool);
+  const status = (keyspace?: string) => ask('status', { keyspace });
 
   add('status [keyspace]', 'show each node, and what holds the purging of deletions back').action(
     async (keyspace?: string) => console.log(formatStatus(await status(keyspace))),
@@ -49,11 +42,11 @@ export function addNodetool(program: Command): void {
     console.log(formatRing(await status(keyspace))),
   );
   add('describecluster', "show the cluster's name, schema version, data centres and keyspaces").action(async () =>
-    console.log(formatDescription(await ask<ClusterDescription>('describecluster'))),
+    console.log(formatDescription(await ask('describecluster', {}))),
   );
   add('getendpoints <keyspace> <table> <key>', 'show the replicas of a partition').action(
     async (keyspace: string, table: string, key: string) =>
-      console.log((await ask<string[]>('getendpoints', { keyspace, tables: [table], key })).join('\n')),
+      console.log((await ask('getendpoints', { keyspace, table, key })).join('\n')),
   );
   for (const [name, description] of TABLE_COMMANDS) {
     add(`${name} [keyspace] [tables...]`, description).action((keyspace: string | undefined, tables: string[]) =>
@@ -79,28 +72,5 @@ export function addNodetool(program: Command): void {
       else await ask('removenode', { node });
     },
   );
-  for (const [name, description] of PLAIN_COMMANDS) add(name, description).action(() => ask(name));
-}
-
-/** Prints the progress, and returns the result. */
-async function call(address: Address, name: CommandName, json: Arguments): Promise<unknown> {
-  const where = formatAddress(address);
-  const unanswered = { error: `The node on ${where} stopped before it had answered` };
-  let last = unanswered as Exclude<AnswerLine, { progress: string }>;
-  const onLine = (text: string): void => {
-    const line: AnswerLine = JSON.parse(text);
-    if ('progress' in line) console.log(`[${new Date(systemClock.nowMs()).toISOString()}] ${line.progress}`);
-    else last = line;
-  };
-  try {
-    const { status, body } = await systemNetwork.callHttp(`http://${where}/${name}`, { json, onLine });
-    if (status !== 200) last = JSON.parse(body) as Failure;
-  } catch (error) {
-    const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
-    throw new SetupError(
-      `No node answers on ${where} (${cause}): check that it runs, and that -p names its admin port`,
-    );
-  }
-  if ('error' in last) throw new SetupError(last.error);
-  return last.result;
+  for (const [name, description] of PLAIN_COMMANDS) add(name, description).action(() => ask(name, {}));
 }
