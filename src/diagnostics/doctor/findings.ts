@@ -53,7 +53,7 @@ function queue({ table, partitions, writers, readers, dead }: Evidence): Verdict
   const key = table.partitionKey.map((column) => `${nameOf(column)} = ?`).join(' AND ');
   return {
     cause: 'queue',
-    summary: `It is used as a queue: ${count(worst.deadEnd)} deleted rows lie at one end of partition ${worst.key}, and Cassandra scans them all to find the next live one.`,
+    summary: `${count(worst.deadEnd)} deleted rows lie at one end of partition ${worst.key}, and Cassandra scans them all to find the next live one.`,
     fix: `Remember the last ${position} taken, and read on from it (WHERE ${key} AND ${position} > ?). Delete what is done as one range (DELETE FROM ${qualified(table)} WHERE ${key} AND ${position} <= ?), or add a time bucket to the partition key and delete whole buckets.`,
     statements: textsOf([...writers.filter(({ wrote }) => wrote.row + wrote.range > 0), ...pollers]),
     weight: dead.row + dead.range,
