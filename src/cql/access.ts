@@ -55,6 +55,9 @@ function roleOptions(cursor: Cursor): RoleOptions {
   const names = options.flatMap((option) => Object.keys(option));
   const repeat = names.find((name, i) => names.indexOf(name) < i);
   if (repeat) throw new CqlSyntaxError(`Multiple definition for property '${repeat.toUpperCase()}'`);
+  if (names.includes('password') && names.includes('hashedPassword')) {
+    throw new CqlSyntaxError("Options 'password' and 'hashed password' are mutually exclusive");
+  }
   return options.reduce((all, option) => ({ ...all, ...option }), {});
 }
 

@@ -8,7 +8,6 @@ import type { Keyspace } from '../schema/schema.ts';
 import { type Column, everDropped, isCounterTable, isKeyColumn, type Table } from '../schema/table.ts';
 import { whereText } from '../schema/views.ts';
 import type { DataType } from '../types/data-type.ts';
-import { literalOf } from '../types/native.ts';
 import { BLOB, BOOLEAN, DOUBLE, INT, listOf, mapOf, setOf, TEXT, TIMESTAMP, UUID } from '../types/types.ts';
 import type { ColumnTypes, Contents, Row, SystemTableSpec } from './system-table.ts';
 
@@ -233,7 +232,7 @@ function columnRow(column: Column): Row {
 function maskRows({ name, type, mask }: Column): Row[] {
   if (!mask) return [];
   const args = argumentsOf(mask, type);
-  const textOf = (arg: DataType, value: Buffer) => (arg.kind === 'native' ? arg.format(value) : literalOf(arg, value));
+  const textOf = (arg: DataType, value: Buffer) => (arg.kind === 'native' ? arg.format(value) : value.toString('hex'));
   return [
     {
       column_name: name,

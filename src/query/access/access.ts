@@ -1,5 +1,5 @@
 /** Plans a statement about roles or permissions. It is judged against the roles when it runs. */
-import { InvalidRequestError, UnauthorizedError } from '../../base/errors.ts';
+import { UnauthorizedError } from '../../base/errors.ts';
 import type { Eventually } from '../../base/eventually.ts';
 import type { AccessAction, RoleOptions } from '../../cql/access-ast.ts';
 import type { Result } from '../api.ts';
@@ -51,12 +51,7 @@ async function withPassword(
 ): Promise<Result> {
   // A trial, so that a statement which is to be refused costs no hash.
   changeFor()(user.gate.roles, user.rights, () => {});
-  if (hashedPassword !== undefined) {
-    if (password !== undefined) {
-      throw new InvalidRequestError("Properties 'PASSWORD' and 'HASHED_PASSWORD' are mutually exclusive");
-    }
-    checkHash(hashedPassword);
-  }
+  if (hashedPassword !== undefined) checkHash(hashedPassword);
   const hash = password === undefined ? hashedPassword : await user.gate.passwords.hash(password, user.client);
   return commit(changeFor(hash), user);
 }

@@ -1,6 +1,7 @@
 /** Lets clients in. A request never waits for the roles: they are part of the state that every node keeps. */
 import { ClientError } from '../../base/errors.ts';
 import type { ClusterNode } from '../../cluster/cluster-node.ts';
+import { keyFor } from '../../cluster/metadata/seal.ts';
 import type { Hasher } from '../../env/bcrypt.ts';
 import type { Random } from '../../env/random.ts';
 import { type Role, roleNamed, type Roles } from '../../schema/roles.ts';
@@ -47,6 +48,11 @@ export class Gate {
     }
     if (!role.login) throw new AuthenticationError(`${name} is not permitted to log in`);
     return new User(this, role.id, name, client);
+  }
+
+  /** The same on every node, and known to no client. */
+  secretFor(purpose: string): string {
+    return keyFor(purpose, this.node.local.metadata.state.secret).toString('base64');
   }
 
   newRole(name: string): Role {

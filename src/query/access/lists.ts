@@ -30,12 +30,11 @@ export function listRoles({ kind, of, recursive }: ListRoles, { rights, gate: { 
   const subject = seesAll && of === undefined ? undefined : existingRole(roles, of ?? rights.name);
   const listed = (subject ? rolesOf(subject, roles, recursive) : roles).toSorted(compareNames);
   const isSuper = (role: Role) => heldBy(role, roles).some(({ superuser }) => superuser);
-  const datacenters = (role: Role) => (role.login ? 'ALL' : 'n/a');
   if (kind === 'list-users') {
-    const rows = listed.filter(({ login }) => login).map((role) => [role.name, isSuper(role), datacenters(role)]);
+    const rows = listed.filter(({ login }) => login).map((role) => [role.name, isSuper(role), 'ALL']);
     return result('users', USER_COLUMNS, rows);
   }
-  const rows = listed.map((role) => [role.name, role.superuser, role.login, [], datacenters(role)]);
+  const rows = listed.map((role) => [role.name, role.superuser, role.login, [], 'ALL']);
   return result('roles', ROLE_COLUMNS, rows);
 }
 
