@@ -17,5 +17,4 @@ USER 999:999
 WORKDIR /var/lib/cassandra
 VOLUME /var/lib/cassandra
 EXPOSE 9042
-HEALTHCHECK --interval=10s --start-period=1m CMD ["nodetool", "status"]
 ENTRYPOINT ["container-entry"]

@@ -27,7 +27,7 @@ export function webConsole(services: AdminServices) {
         ...(await statusOf(node)),
         clusterName: node.clusterName,
         address: self ? formatAddress(self) : 'removed',
-        role: caller.role,
+        role: caller.user?.name,
         nowMs: env.clock.nowMs(),
       };
     },

@@ -36,14 +36,15 @@ const NOTHING: Outcome = { columns: [], rows: [], warnings: [] };
 
 export function queryCommand({ engine, env }: AdminServices) {
   return command({
-    access: 'write',
+    // The role's own permissions decide what the statement may do.
+    access: 'read',
     takes: {
       cql: v.string(),
       keyspace: v.optional(v.string()),
       consistency: v.optional(v.picklist(CONSISTENCY_LEVELS)),
       page: v.optional(v.pipe(v.string(), v.base64())),
     },
-    async run({ cql, keyspace, consistency = 'ONE', page }): Promise<QueryAnswer> {
+    async run({ cql, keyspace, consistency = 'ONE', page }, { caller }): Promise<QueryAnswer> {
       const traces = new Traces(env);
       const trace = traces.begin({ client: '', request: '', parameters: {} });
       let outcome: Result | ClientError;
@@ -59,6 +60,7 @@ export function queryCommand({ engine, env }: AdminServices) {
           timestamp: undefined,
           nowSeconds: undefined,
           trace,
+          user: caller.user,
         });
       } catch (error) {
         if (!(error instanceof ClientError)) throw error;

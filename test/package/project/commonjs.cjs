@@ -1,0 +1,1 @@
+void require('./lab.cjs')(require('cenotaph')).then((found) => console.log(JSON.stringify(found)));
