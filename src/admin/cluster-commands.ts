@@ -3,10 +3,11 @@ import * as v from 'valibot';
 import { ClientError, InvalidRequestError } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
 import type { Table } from '../schema/table.ts';
+import { obstaclesOf } from '../cluster/repair/obstacles.ts';
 import { command, type Say } from './module.ts';
 import { keyspaceNamed, SELECTION, selectReplicated } from './selection.ts';
 import type { AdminServices } from './services.ts';
-import { descriptionOf, endpointsOf, obstaclesOf, statusOf } from './survey.ts';
+import { descriptionOf, endpointsOf, statusOf } from './survey.ts';
 
 const FLAG = v.optional(v.boolean());
 

@@ -1,11 +1,12 @@
 /** Decides who may use the admin port. Every request passes here before its command or route. */
 import { HTTPException } from 'hono/http-exception';
 import { isLoopback } from '../env/network.ts';
+import type { User } from '../query/access/gate.ts';
 import type { Access } from './module.ts';
 
 export interface Caller {
   /** None if nobody has to log in. */
-  readonly role?: string;
+  readonly user?: User;
 }
 
 /** Throws an `HTTPException` to refuse. */

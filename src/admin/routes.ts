@@ -5,6 +5,7 @@ import { ClientError, ClusterError, InvalidRequestError, messageOf } from '../ba
 import type { HttpHandler } from '../env/network.ts';
 import type { AnswerLine, Failure } from './api.ts';
 import { type Guard, guardLoopback } from './guard.ts';
+import { withLogin } from './login.ts';
 import type { AdminModule, Command, Route, Say } from './module.ts';
 import { MODULES } from './modules.ts';
 import type { AdminServices } from './services.ts';
@@ -13,7 +14,7 @@ import type { AdminServices } from './services.ts';
 export function createRoutes(
   services: AdminServices,
   extra: readonly AdminModule[] = [],
-  guard: Guard = guardLoopback,
+  guard: Guard = withLogin(services.gate, guardLoopback),
 ): HttpHandler {
   const describe = (error: unknown): string => {
     const cause = error instanceof Error ? error.stack : messageOf(error);
@@ -69,8 +70,4 @@ function answer(work: (say: Say) => Promise<unknown>, describe: (error: unknown)
 
 function failure(status: number, error: string): Response {
   return Response.json({ error } satisfies Failure, { status });
-}
-
-export async function loadRoutes(parts: Omit<AdminServices, 'env' | 'engine'>, _log: unknown): Promise<HttpHandler> {
-  return createRoutes({ ...parts, env: parts.node.local.env } as AdminServices);
 }

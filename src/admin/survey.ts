@@ -2,8 +2,8 @@
 import { InvalidRequestError } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
 import type { Member } from '../cluster/metadata/state.ts';
+import { nameOf, obstaclesOf } from '../cluster/repair/obstacles.ts';
 import type { Topology } from '../cluster/ring/topology.ts';
-import { formatAddress } from '../env/network.ts';
 import { Keys } from '../rows/keys.ts';
 import { factorsOf, STRATEGY_PACKAGE } from '../schema/replication.ts';
 import type { Replication } from '../schema/schema.ts';
@@ -66,38 +66,6 @@ export function endpointsOf({ local }: ClusterNode, table: Table, key: string): 
   const { topology } = local;
   const replicas = topology.ring.replicas(keys.token(values).readBigInt64BE(), replication);
   return replicas.map((member) => nameOf(member, topology));
-}
-
-export function obstaclesOf(node: ClusterNode): string[] {
-  const { topology, liveness, id } = node.local;
-  const { formerReplication, ready } = topology.state;
-  const obstacles = topology.members.flatMap((member) => {
-    const name = nameOf(member, topology);
-    const downSinceMs = liveness.downSinceMs.get(member.id);
-    const { holdsBack } = (member.id === id ? node.report() : liveness.reports.get(member.id)) ?? {};
-    if (member.status === 'removing') return `${name} is being removed`;
-    return [
-      ...(member.status === 'normal' ? [] : [`${name} is ${member.status}`]),
-      ...(downSinceMs === undefined
-        ? []
-        : [
-            `${name} has been down since ${new Date(downSinceMs).toISOString()} or before: start, replace or remove it`,
-          ]),
-      ...(holdsBack === undefined || downSinceMs !== undefined ? [] : [`${name} has ${holdsBack}`]),
-    ];
-  });
-  obstacles.push(...formerReplication.map(([keyspace]) => `The replication of ${keyspace} is changing`));
-  const awaited = topology.moving ? topology.movers.filter((member) => !ready.includes(member.id)) : [];
-  if (awaited.length > 0) {
-    obstacles.push(`Ranges are moving, and wait for ${awaited.map((member) => nameOf(member, topology)).join(', ')}`);
-  }
-  return obstacles;
-}
-
-function nameOf(member: Member, { members }: Topology): string {
-  return members.some(({ host, port }) => host === member.host && port !== member.port)
-    ? formatAddress(member)
-    : member.host;
 }
 
 function sharedReplication({ state }: Topology): Replication | undefined {

@@ -6,6 +6,7 @@ import { messageOf } from '../base/errors.ts';
 import { systemClock } from '../env/clock.ts';
 import { type Address, formatAddress, systemNetwork } from '../env/network.ts';
 import { SETTINGS, SetupError } from '../server/settings.ts';
+import { addCredentialFlags, type CredentialFlags, httpAccess } from './credentials.ts';
 import { optionFor } from './flags.ts';
 
 /** Runs a command on the node. Without `onProgress`, its progress is printed. */
@@ -17,7 +18,7 @@ export type AdminClient<Commands extends Record<string, Command>> = <Name extend
 
 /** Gives `cli` the flags that name a node, and returns a client for that node. */
 export function adminClient<Commands extends Record<string, Command>>(cli: CliCommand): AdminClient<Commands> {
-  cli
+  addCredentialFlags(cli)
     .helpOption('--help')
     .addOption(optionFor('-h, --host', { ...SETTINGS.host, description: "the node's address" }))
     .addOption(optionFor('-p, --port', { ...SETTINGS.adminPort, description: "the node's admin port" }));
@@ -28,8 +29,14 @@ function printProgress(progress: string): void {
   console.log(`[${new Date(systemClock.nowMs()).toISOString()}] ${progress}`);
 }
 
-async function call<Result>(address: Address, name: string, json: unknown, onProgress: Say): Promise<Result> {
+async function call<Result>(
+  address: Address & CredentialFlags,
+  name: string,
+  json: unknown,
+  onProgress: Say,
+): Promise<Result> {
   const where = formatAddress(address);
+  const { scheme, ...access } = httpAccess(address);
   const unanswered = { error: `The node on ${where} stopped before it had answered` };
   let last = unanswered as Exclude<AnswerLine, { progress: string }>;
   const onLine = (text: string): void => {
@@ -38,12 +45,12 @@ async function call<Result>(address: Address, name: string, json: unknown, onPro
     else last = line;
   };
   try {
-    const { status, body } = await systemNetwork.callHttp(`http://${where}/${name}`, { json, onLine });
+    const { status, body } = await systemNetwork.callHttp(`${scheme}://${where}/${name}`, { json, onLine, ...access });
     if (status !== 200) last = JSON.parse(body) as Failure;
   } catch (error) {
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
     throw new SetupError(
-      `No node answers on ${where} (${cause}): check that it runs, and that -p names its admin port`,
+      `No node answers on ${where} (${cause}): check that it runs, that -p names its admin port, and that --tls-ca is given if it uses TLS`,
     );
   }
   if ('error' in last) throw new SetupError(last.error);
