@@ -94,6 +94,9 @@ test('a value takes about as many bits as it has noise', () => {
   expect(roundTrip(series((n) => double((48_000_000 + n * n + choose(16)) / 1e6)))).toBeLessThan(6.5);
   expect(roundTrip(series((n) => (n === 99 ? float(NaN) : float(choose(256) / 10))))).toBeLessThan(9.5);
   expect(roundTrip(series(() => Buffer.from(['parked', 'idle', 'driving', 'towed'][choose(4)])))).toBeLessThan(3.6);
+  expect(roundTrip(series(() => Buffer.from(['EUR', 'USD', 'JPY', 'CHF'][choose(4)])))).toBeLessThan(3.6);
+  let at = 0;
+  expect(roundTrip(series(() => bigint((at += choose(choose(3) === 0 ? 4096 : 4)))))).toBeLessThan(9.5);
 });
 
 test('rows read from blocks are those that were read from the memtable', async () => {

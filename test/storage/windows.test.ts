@@ -71,6 +71,18 @@ test('neither a row without a TTL nor a late write pins a window, and what the w
   expect(await survivors()).toEqual([-1, -3]);
 });
 
+test('a row without a TTL each day does not leave a file for each day', async () => {
+  const database = await open();
+  for (let day = 0; day < 20; day++) {
+    await database.execute(`INSERT INTO t (k, c) VALUES (0, ${day}) USING TTL 0`);
+    await database.flush();
+    database.nowMs += DAY_MS;
+    await database.store.settle();
+  }
+  expect(filesOf(database).length).toBeLessThan(4);
+  expect(await database.ints('SELECT c FROM t')).toHaveLength(20);
+});
+
 test('a merge of everything still leaves a file for each window', async () => {
   const database = await open('DESC', ", 'compaction_window_unit': 'HOURS', 'compaction_window_size': 12");
   for (const day of [0, 1]) await liveDay(database, day, 4);

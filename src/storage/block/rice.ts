@@ -3,9 +3,12 @@
  * in a Rice code whose width adapts every 32 values. All arithmetic wraps at 32 bits, so any values come back exactly.
  *
  *     header   predictor (1), first guess, factor, slope, length of the bits
- *     group    width (5 bits); then, unless every guess was right, for each value:
+ *     group    width (5 bits); then, unless every guess was right, a miss for each value
  *     miss     its sign as the lowest bit; then the part above `width` in unary, and the rest in binary
- *     outlier  eight zeros, the number of bits less one (5 bits), the bits
+ *     outlier  eight zeros, then the miss sized
+ *     sized    how many bits the miss has, in 6 bits, and all but the first of them
+ *
+ * Where misses differ wildly, as the gaps between bursts do, a width of 27 to 30 has them all sized, in 3 to 6 bits.
  */
 import type { Writer } from '../../base/writer.ts';
 import { type BlockInput, writeCount, writeSigned } from './input.ts';
@@ -13,6 +16,10 @@ import { type BlockInput, writeCount, writeSigned } from './input.ts';
 const GROUP = 32;
 const ALL_RIGHT = 31;
 const OUTLIER = 8;
+const OUTLIER_SIZE_BITS = 6;
+const MIN_SIZE_BITS = 3;
+/** The first width that is none. */
+const SIZED = 27;
 /** One read of a word gives at least this many bits. */
 const WINDOW_BITS = 25;
 const NEVER = 32;
@@ -26,6 +33,10 @@ const PREDICTORS: readonly (readonly [level: number, slope: number])[] = [
   [NEVER, NEVER], // values around a middle
 ];
 const AROUND_A_MIDDLE = PREDICTORS.length - 1;
+
+function sizeOf(word: number): number {
+  return 32 - Math.clz32(word);
+}
 
 function maskOf(shift: number): number {
   return shift === NEVER ? 0 : -1;
@@ -61,7 +72,10 @@ export class RiceDecoder {
     let { level, slope, position } = this;
     for (let i = start; i < end; i++) {
       let folded = 0;
-      if (width !== ALL_RIGHT) {
+      if (width >= SIZED) {
+        if (width !== ALL_RIGHT) folded = this.takeSized(width - SIZED + MIN_SIZE_BITS);
+        position = this.position;
+      } else {
         const window = view.getInt32(position >>> 3) << (position & 7);
         const high = Math.clz32(window);
         if (high < OUTLIER && high + width < WINDOW_BITS) {
@@ -69,7 +83,7 @@ export class RiceDecoder {
           position += high + 1 + width;
         } else {
           this.position = position + Math.min(high + 1, OUTLIER);
-          folded = high < OUTLIER ? (high << width) | this.take(width) : this.take(this.take(5) + 1);
+          folded = high < OUTLIER ? (high << width) | this.take(width) : this.takeSized(OUTLIER_SIZE_BITS);
           position = this.position;
         }
       }
@@ -83,6 +97,11 @@ export class RiceDecoder {
     this.slope = slope;
     this.position = position;
     return end;
+  }
+
+  private takeSized(sizeBits: number): number {
+    const size = this.take(sizeBits);
+    return size === 0 ? 0 : (1 << (size - 1)) | this.take(size - 1);
   }
 
   private take(bits: number): number {
@@ -185,7 +204,7 @@ export class RiceEncoder {
       const miss = (value - guess) | 0;
       const folded = (miss << 1) ^ (miss >> 31);
       misses[i] = folded;
-      bits += 32 - Math.clz32(folded);
+      bits += sizeOf(folded);
       level = (guess + ((miss & levelMask) >> levelShift)) | 0;
       slope = (slope + ((miss & slopeMask) >> slopeShift)) | 0;
     }
@@ -195,22 +214,35 @@ export class RiceEncoder {
   private putGroup(start: number, end: number): void {
     const misses = this.best;
     let bits = 0;
-    for (let i = start; i < end; i++) bits += 32 - Math.clz32(misses[i]);
+    let any = 0;
+    for (let i = start; i < end; i++) {
+      bits += sizeOf(misses[i]);
+      any |= misses[i];
+    }
+    if (any === 0) return this.put(ALL_RIGHT, 5);
     // The mean number of bits, unlike the mean, is not thrown by an outlier.
-    const width = bits === 0 ? ALL_RIGHT : Math.min(Math.floor(bits / (end - start) + 0.1), ALL_RIGHT - 1);
-    this.put(width, 5);
-    if (bits === 0) return;
+    const width = Math.min(Math.floor(bits / (end - start) + 0.1), SIZED - 1);
+    const sizeBits = Math.max(sizeOf(sizeOf(any)), MIN_SIZE_BITS);
+    let saved = 0;
+    for (let i = start; i < end; i++) {
+      const high = misses[i] >>> width;
+      const tail = Math.max(sizeOf(misses[i]) - 1, 0);
+      saved += (high < OUTLIER ? high + 1 + width : OUTLIER + OUTLIER_SIZE_BITS + tail) - sizeBits - tail;
+    }
+    this.put(saved > 0 ? SIZED + sizeBits - MIN_SIZE_BITS : width, 5);
     for (let i = start; i < end; i++) {
       const folded = misses[i];
       const high = folded >>> width;
-      if (high < OUTLIER) {
-        this.put((1 << width) | (folded & ~(-1 << width)), high + 1 + width);
-      } else {
-        const size = 32 - Math.clz32(folded);
-        this.put(size - 1, OUTLIER + 5);
-        this.put(folded, size);
-      }
+      if (saved > 0) this.putSized(folded, sizeBits);
+      else if (high >= OUTLIER) this.putSized(folded, OUTLIER + OUTLIER_SIZE_BITS);
+      else this.put((1 << width) | (folded & ~(-1 << width)), high + 1 + width);
     }
+  }
+
+  private putSized(folded: number, sizeBits: number): void {
+    const size = sizeOf(folded);
+    this.put(size, sizeBits);
+    if (size > 1) this.put(folded & ~(-1 << (size - 1)), size - 1);
   }
 
   private put(value: number, bits: number): void {

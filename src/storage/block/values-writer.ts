@@ -10,6 +10,8 @@ const MIN_VALUES = 4;
 const MAX_WORDS_BYTES = 32;
 /** Words that save less are not worth decoding. */
 const WORTHWHILE_RATIO = 0.75;
+/** For numbers that take less each, no dictionary is looked for. */
+const CHEAP_BYTES = 0.75;
 const SAMPLES = 8;
 const MAX_EXCEPTION_SHARE = 1 / 8;
 const MAX_DISTINCT = 32;
@@ -70,12 +72,20 @@ export class ValuesWriter {
 
   write(list: ValueList, out: Writer): void {
     const { count, width } = list;
-    if (count >= MIN_VALUES && width !== 0) {
-      if ((width === 4 || width === 8) && this.writeDecimals(list, out)) return;
-      if ((width === VARIES || width > 8) && this.writeDictionary(list, out)) return;
-      if (width !== VARIES && width <= MAX_WORDS_BYTES && this.writeWords(list, out)) return;
-    }
-    this.writePlain(list, out);
+    if (count < MIN_VALUES || width === 0) return this.writePlain(list, out);
+    const offset = out.length;
+    const { originalCount } = this.streams;
+    const isNumeric =
+      ((width === 4 || width === 8) && this.writeDecimals(list, out)) ||
+      (width !== VARIES && width <= MAX_WORDS_BYTES && this.writeWords(list, out));
+    const numericBytes = out.length - offset;
+    if (isNumeric && numericBytes <= count * CHEAP_BYTES) return;
+    const hasDictionary = this.findDictionary(list) && (!isNumeric || this.dictionaryBytes(count) < numericBytes);
+    if (isNumeric && !hasDictionary) return;
+    out.truncate(offset);
+    this.streams.originalCount = originalCount;
+    if (hasDictionary) this.writeDictionary(count, out);
+    else this.writePlain(list, out);
   }
 
   writePlain({ bytes, ends, count, width }: ValueList, out: Writer): void {
@@ -91,7 +101,6 @@ export class ValuesWriter {
   private writeWords({ bytes, count, width }: ValueList, out: Writer): boolean {
     const { words, streams } = this;
     const { view } = bytes;
-    const { originalCount } = streams;
     const offset = out.length;
     out.u8(Encoding.WORDS);
     writeCount(out, width);
@@ -102,10 +111,7 @@ export class ValuesWriter {
         words[i] = word;
       }
       streams.write(words, count, out);
-      if (out.length - offset < WORTHWHILE_RATIO * bytes.length) continue;
-      out.truncate(offset);
-      streams.originalCount = originalCount;
-      return false;
+      if (out.length - offset >= WORTHWHILE_RATIO * bytes.length) return false;
     }
     return true;
   }
@@ -139,7 +145,8 @@ export class ValuesWriter {
     return true;
   }
 
-  private writeDictionary(list: ValueList, out: Writer): boolean {
+  /** Leaves the distinct values in `aside`, and the number of each value in `words`. */
+  private findDictionary(list: ValueList): boolean {
     const { words, aside, value } = this;
     aside.clear();
     for (let i = 0; i < list.count; i++) {
@@ -148,12 +155,19 @@ export class ValuesWriter {
       if (aside.count === MAX_DISTINCT || (i === DISTINCT_PROBE && aside.count === i)) return false;
       aside.add(value);
     }
-    if (2 * aside.count > list.count) return false;
+    return 2 * aside.count <= list.count;
+  }
+
+  /** At most about what the dictionary just found would take. */
+  private dictionaryBytes(count: number): number {
+    return this.aside.bytes.length + (count * (Math.log2(this.aside.count) + 1)) / 8;
+  }
+
+  private writeDictionary(count: number, out: Writer): void {
     out.u8(Encoding.DICTIONARY);
-    writeCount(out, aside.count);
-    this.writePlain(aside, out);
-    this.streams.write(words, list.count, out);
-    return true;
+    writeCount(out, this.aside.count);
+    this.writePlain(this.aside, out);
+    this.streams.write(this.words, count, out);
   }
 }
 

@@ -1,7 +1,7 @@
 /** Chooses which of a table's SSTables to rewrite next. */
 import type { SSTable } from '../sstable/sstable.ts';
 import type { TableStore } from '../table-store.ts';
-import { Windows } from './windows.ts';
+import { isScrap, Windows } from './windows.ts';
 
 /** Files below this size all count as one size. */
 const SMALL_FILE_BYTES = 1024 * 1024;
@@ -74,7 +74,7 @@ class Planner {
       const chosen = this.inWindow(files);
       if (chosen) return chosen;
     }
-    return undefined;
+    return this.ofOneSize(this.idle.filter(isScrap));
   }
 
   mostlyDead(): SSTable[] | undefined {

@@ -6,12 +6,13 @@ import type { Span } from '../../rows/keys.ts';
 import { MergedEntry } from '../../rows/merged-entry.ts';
 import { synced } from '../failures.ts';
 import type { Manifest } from '../manifest.ts';
+import type { Source } from '../source.ts';
 import { BloomFilter } from '../sstable/bloom.ts';
-import { dataFileName, type Summary } from '../sstable/format.ts';
+import { dataFileName, type Summary, type Window } from '../sstable/format.ts';
 import type { SSTableContext } from '../sstable/sstable.ts';
 import { SectionWriter, SSTableWriter } from '../sstable/sstable-writer.ts';
 import type { TableStore } from '../table-store.ts';
-import { Windows } from './windows.ts';
+import { isScrap, Windows } from './windows.ts';
 
 /** Further windows share a file, which its next compaction splits. */
 const MAX_WINDOWS = 32;
@@ -27,6 +28,9 @@ export interface Output {
 export class Outputs {
   private readonly byWindow = new Map<number, Output>();
   private readonly windows: Windows | undefined;
+  /** The window that scraps pass on to their one output. */
+  private readonly kept: Window | undefined;
+  private readonly partitions: number;
   /** The window of each cell of the entry at hand, and the cells of one of them. */
   private readonly numbers: number[] = [];
   private readonly part = new MergedEntry();
@@ -35,9 +39,11 @@ export class Outputs {
     private readonly context: SSTableContext,
     private readonly manifest: Manifest,
     private readonly store: TableStore,
-    private readonly partitions: number,
+    inputs: readonly Source[],
   ) {
-    this.windows = Windows.of(store);
+    this.partitions = inputs.reduce((sum, { partitions }) => sum + partitions, 0);
+    this.kept = inputs.every(isScrap) ? inputs[0].summary.window : undefined;
+    this.windows = this.kept ? undefined : Windows.of(store);
   }
 
   get all(): Output[] {
@@ -70,7 +76,7 @@ export class Outputs {
   async finish(origin: Pick<Summary, 'dueBeforeStamp' | 'rewrites'>): Promise<void> {
     const { clock, files, random } = this.context.env;
     for (const [number, { writer, file, path }] of this.byWindow) {
-      const window = number === NO_WINDOW ? undefined : this.windows!.windowOf(number);
+      const window = number === NO_WINDOW ? this.kept : this.windows!.windowOf(number);
       await writer.finish({ ...origin, window, id: random.bytes(8).toString('hex') }, clock);
       await synced(file.sync(), path);
     }

@@ -53,11 +53,10 @@ export class Rewriter {
     progress: Progress = { entries: 0 },
   ): Promise<readonly SSTable[]> {
     const files = inputs.filter((input) => input instanceof SSTable);
-    const entriesPerByte = sumOf(inputs, ({ stats }) => stats.entries + 1) / bytesOf(files);
+    const entriesPerByte = inputs.reduce((sum, { stats }) => sum + stats.entries + 1, 0) / bytesOf(files);
     const entriesPerMs = (): number => (entriesPerByte * this.throughputBytesPerSecond) / 1000 / this.compactions;
     const pace = new Pace(this.pacing, () => store.closed || isCancelled(), progress, entriesPerMs);
-    const partitions = sumOf(inputs, (input) => input.partitions);
-    const written = new Outputs(this.context, this.manifest, store, partitions);
+    const written = new Outputs(this.context, this.manifest, store, inputs);
     const outputs: SSTable[] = [];
     for (const input of inputs) input.rewriting = true;
     this.compactions += Math.sign(files.length);
@@ -133,8 +132,4 @@ export class Rewriter {
     for (const sstable of retired) sstable.close();
     for (const { path } of retired) await removeSSTable(this.context.env.files, path);
   }
-}
-
-function sumOf(sources: readonly Source[], count: (source: Source) => number): number {
-  return sources.reduce((sum, source) => sum + count(source), 0);
 }

@@ -5,7 +5,9 @@
  */
 import type { Cell, Floor } from '../../rows/cell.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
+import type { Source } from '../source.ts';
 import type { Window } from '../sstable/format.ts';
+import { SSTable } from '../sstable/sstable.ts';
 import type { TableStore } from '../table-store.ts';
 
 const UNIT_SECONDS: Record<string, number> = { MINUTES: 60, HOURS: 3600, DAYS: 86_400 };
@@ -19,6 +21,13 @@ const DELETION = 0;
 const LASTING = 1;
 const EXPIRING = 2;
 const KINDS = 256;
+const SCRAP_BYTES = 64 * 1024;
+
+/** The files that a few lasting rows leave in each window would pile up for ever, so they merge across windows. */
+export function isScrap(source: Source): source is SSTable {
+  if (!(source instanceof SSTable) || !source.summary.window) return false;
+  return source.summary.window.kind >> 1 === LASTING && source.sizeBytes < SCRAP_BYTES;
+}
 
 export class Windows {
   private constructor(
