@@ -9,7 +9,7 @@ export const DEFAULT_ATTEMPTS = 5;
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 8000;
 
-const FIRST_PAGE_ROWS = 100;
+const FIRST_PAGE_ROWS = 16;
 const MAX_PAGE_ROWS = 5000;
 const PAGE_BYTES = 512 * 1024;
 

@@ -62,8 +62,14 @@ export class Connection {
     this.timeoutMs = endpoint.connectTimeoutMs;
     socket.setNoDelay(true);
     socket.on('data', (chunk: Buffer) => this.receive(chunk));
-    socket.on('error', (error) => this.close(error.message.trim() || String(Reflect.get(error, 'code'))));
-    socket.on('close', () => this.close('the server closed the connection'));
+    // OpenSSL's plain words are in `reason`, and a name whose addresses all fail gives only a code.
+    socket.on('error', ({ reason, message, code }: NodeJS.ErrnoException & { reason?: string }) =>
+      this.close(reason === undefined ? message || code : `TLS failed: ${reason}`),
+    );
+    socket.on('close', () => {
+      const advice = socket.bytesRead === 0 && !endpoint.secureContext ? '. Does it need TLS?' : '';
+      this.close(`the server closed the connection${advice}`);
+    });
   }
 
   static async open(endpoint: Endpoint): Promise<Connection> {

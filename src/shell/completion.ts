@@ -1,13 +1,19 @@
 /** Completes the word before the cursor: a command, a keyword, or a name from the schema. */
 import type { Client } from '../client/client.ts';
-import { quoteIdentifier, quoteString, RESERVED_WORDS } from '../types/identifier.ts';
+import { quoteIdentifier, quoteString } from '../types/identifier.ts';
 import { NATIVE_TYPES } from '../types/types.ts';
 import { COMMANDS } from './commands.ts';
 
 const STATEMENTS = 'ALTER BEGIN CREATE DELETE DROP GRANT INSERT LIST REVOKE SELECT TRUNCATE UPDATE USE'.split(' ');
-const KEYWORDS =
-  `CLUSTERING CONTAINS COUNT DISTINCT EXISTS FILTERING FROZEN GROUP JSON KEY LIST MAP PARTITION PASSWORD PER
-  REPLICATION ROLE SET STATIC TIMESTAMP TTL TUPLE TYPE VALUES VECTOR WRITETIME`.split(/\s+/);
+const ROW_STATEMENT = /^(select|insert|update|delete|begin)\b/i;
+const ROW_KEYWORDS =
+  `ALLOW AND APPLY AS ASC BATCH BY CONTAINS COUNT DELETE DESC DISTINCT EXISTS FILTERING FROM GROUP IF IN
+  INSERT INTO JSON KEY LIMIT NOT NULL ORDER PARTITION PER SET TIMESTAMP TOKEN TTL UNLOGGED UPDATE USING VALUES WHERE
+  WRITETIME`.split(/\s+/);
+const OTHER_KEYWORDS = `ADD ALL AND ASC BY CLUSTERING DESC DROP EXISTS FROM FROZEN IF INDEX KEY KEYSPACE LIST LOGIN MAP
+  MATERIALIZED MODIFY NOT OF ON ORDER PASSWORD PERMISSIONS PRIMARY RENAME REPLICATION ROLE SELECT SET STATIC SUPERUSER
+  TABLE TO TUPLE TYPE USING VECTOR VIEW WITH`.split(/\s+/);
+const TYPE_NAMES = [...NATIVE_TYPES.keys()].map((name) => name.toUpperCase());
 
 const NAME = '(?:\\w+|"[^"]+")';
 const BEFORE_TABLE = '\\b(?:from|into|update|table|truncate|copy|on|desc|describe)(?:\\s+if\\s+exists)?\\s+';
@@ -57,7 +63,7 @@ async function candidates(client: Client, context: string, word: string) {
   const where = table && `${inKeyspace(table[1])} AND table_name = ${quoteString(nameOf(table[2]))}`;
   const names = where ? await schemaNames('column_name', 'columns', where) : [];
   if (!command && word !== '') {
-    keywords.push(...[...RESERVED_WORDS, ...KEYWORDS, ...NATIVE_TYPES.keys()].map((each) => each.toUpperCase()));
+    keywords.push(...(ROW_STATEMENT.test(context) ? ROW_KEYWORDS : [...OTHER_KEYWORDS, ...TYPE_NAMES]));
   }
   return { keywords, names };
 }

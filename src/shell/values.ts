@@ -58,7 +58,7 @@ export const DISPLAY_STYLE = {
   double: (value) => roundedText(DOUBLE.decode(value), DISPLAY_PRECISION),
   date: (value) => (isInCalendar(DATE.decode(value)) ? DATE.format(value) : String(DATE.decode(value))),
   timestamp: timestampFormatter((millis) => `${dateTimeText(millis)}000+0000`),
-  inet(value) {
+  inet: (value) => {
     const address = INET.format(value);
     return address.includes(':') ? new URL(`http://[${address}]`).hostname.slice(1, -1) : address;
   },

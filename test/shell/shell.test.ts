@@ -135,6 +135,7 @@ describe('the prompt', () => {
     const client = await Client.connect(endpoint);
     const offered = async (line: string, before = '') => (await complete(client, before, line))[0];
     expect(await offered('sel')).toEqual(['select ']);
+    expect(await offered('SELECT * FR')).toEqual(['FROM ']);
     expect(await offered('CONSISTENCY LOCAL_Q')).toEqual(['LOCAL_QUORUM ']);
     expect(await offered(`USE ${keyspace.slice(0, -1)}`)).toEqual([`${keyspace} `]);
     expect(await offered(`SELECT * FROM ${keyspace}.p`)).toEqual([`${keyspace}.people `]);

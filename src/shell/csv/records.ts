@@ -71,7 +71,10 @@ export async function* recordsOf(text: AsyncIterable<string>, options: CopyOptio
     trim: options.trim,
     relax_column_count: true,
     skip_records_with_error: true,
-    on_skip: (error) => void (error && parser.skip(error)),
+    on_skip: (error) => {
+      if (error) parser.skip(error);
+      return undefined;
+    },
     // cqlsh also escapes outside quotes.
     ...(escape !== quote && {
       relax_quotes: true,

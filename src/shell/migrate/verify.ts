@@ -20,18 +20,19 @@ class Walk {
 
   constructor(private readonly pages: AsyncGenerator<Page, undefined>) {}
 
-  /** The caller must wait for the promise, if there is one. */
-  advance(): Promise<void> | undefined {
+  /** False at the end of a page. */
+  advance(): boolean {
     this.row = this.rows?.take(1).at(0);
-    return this.row ? undefined : this.turnPage();
+    return this.row !== undefined;
   }
 
-  private async turnPage(): Promise<void> {
-    const { value: page } = await this.pages.next();
-    if (!page) return;
-    this.rows = page.rows;
-    this.readAtMs = page.readAtMs;
-    await this.advance();
+  /** Goes to the first row of a later page, if there is one. */
+  async turnPage(): Promise<void> {
+    for (let page; (page = (await this.pages.next()).value);) {
+      this.rows = page.rows;
+      this.readAtMs = page.readAtMs;
+      if (this.advance()) return;
+    }
   }
 }
 
@@ -46,7 +47,7 @@ export class Verifier {
 
   async compare(source: AsyncGenerator<Page, undefined>, destination: AsyncGenerator<Page, undefined>): Promise<void> {
     const [from, to] = [new Walk(source), new Walk(destination)];
-    await Promise.all([from.advance(), to.advance()]);
+    await Promise.all([from.turnPage(), to.turnPage()]);
     while (from.row ?? to.row) {
       const order = !to.row ? -1 : !from.row ? 1 : this.order(from.row, to.row);
       const rows = order === 0 ? [from.row!, to.row!] : [order < 0 ? from.row! : to.row!];
@@ -58,8 +59,8 @@ export class Verifier {
             : 'only in the destination';
       const matters = difference !== undefined && !rows.some((row) => this.isExpiring(row));
       this.found(matters ? `${this.keyText(rows[0])}: ${difference}` : undefined);
-      const turns = [order <= 0 ? from.advance() : undefined, order >= 0 ? to.advance() : undefined];
-      if (turns[0] ?? turns[1]) await Promise.all(turns);
+      if (order <= 0 && !from.advance()) await from.turnPage();
+      if (order >= 0 && !to.advance()) await to.turnPage();
     }
   }
 
