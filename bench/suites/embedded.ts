@@ -98,7 +98,8 @@ async function isolation(start: typeof Start, nodes: number): Promise<Row[]> {
   };
   try {
     await write(ROWS_A_TABLE);
-    const rows = [await sample(`snapshot(), ${nodes} nodes`, () => write(1).then(() => timed(db.snapshot)))];
+    const on = nodes === 1 ? 'one node' : `${nodes} nodes`;
+    const rows = [await sample(`snapshot(), ${on}`, () => write(1).then(() => timed(db.snapshot)))];
     const full = await db.snapshot();
     const restore = () => db.restore(full);
     const afterWrites = async (control: () => Promise<void>): Promise<number> => {
@@ -106,8 +107,8 @@ async function isolation(start: typeof Start, nodes: number): Promise<Row[]> {
       await write(1);
       return timed(control);
     };
-    rows.push(await sample(`restore(), ${nodes} nodes`, () => afterWrites(restore)));
-    rows.push(await sample(`reset(), ${nodes} nodes`, () => afterWrites(db.reset)));
+    rows.push(await sample(`restore(), ${on}`, () => afterWrites(restore)));
+    rows.push(await sample(`reset(), ${on}`, () => afterWrites(db.reset)));
     return rows;
   } finally {
     await db.stop();

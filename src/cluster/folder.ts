@@ -19,11 +19,15 @@ interface Identity {
 }
 
 export class Folder {
+  /** Set if the files cannot outlive the process. No crash can then leave them behind, so the state waits for `close`. */
+  isVolatile = false;
+  private unwritten: ClusterState | undefined = undefined;
+
   private constructor(
     private readonly identityDocument: Document<Identity>,
     private identity: Identity,
     readonly marksDocument: Document<StoredMarks>,
-    readonly unlock: () => void,
+    private readonly unlock: () => void,
   ) {}
 
   static async open(env: Env, directory: string, clustered: boolean): Promise<Folder> {
@@ -63,6 +67,7 @@ export class Folder {
     return this.identity.admitted;
   }
 
+  /** As it was when the folder was opened. */
   readState(): ClusterState {
     return this.identity.state ? stateFromJson(this.identity.state) : NO_CLUSTER;
   }
@@ -73,8 +78,14 @@ export class Folder {
 
   async writeState(state: ClusterState): Promise<void> {
     const admitted = this.admitted || state.members.some(({ id }) => id === this.hostId);
-    const identity = { ...this.identity, admitted, state: stateToJson(state) };
-    await this.identityDocument.write(identity);
+    const identity = { ...this.identity, admitted };
+    if (this.isVolatile) this.unwritten = state;
+    else await this.identityDocument.write({ ...identity, state: stateToJson(state) });
     this.identity = identity;
+  }
+
+  async close(): Promise<void> {
+    if (this.unwritten) await this.identityDocument.write({ ...this.identity, state: stateToJson(this.unwritten) });
+    this.unlock();
   }
 }

@@ -19,6 +19,8 @@ export interface NodeSettings extends StoreSettings, Place {
   readonly minGraceSeconds: number;
   /** How often the cluster repairs and settles by itself. */
   readonly repairIntervalMs: number;
+  /** The files end with the process. */
+  readonly volatile?: boolean;
   /** See `ClusterState.lenient`. */
   readonly lenient?: boolean;
   /** Left out for a node that is a cluster by itself, and stays so. */
@@ -28,6 +30,7 @@ export interface NodeSettings extends StoreSettings, Place {
 /** The node takes requests from peers at once, and from clients after its `start`. */
 export async function openNode(env: Env, dialer: Dialer, settings: NodeSettings): Promise<ClusterNode> {
   const folder = await Folder.open(env, settings.directory, settings.metadataStore !== undefined);
+  folder.isVolatile = settings.volatile ?? false;
   let store: Store | undefined;
   let node: ClusterNode | undefined;
   try {
@@ -62,7 +65,7 @@ export async function openNode(env: Env, dialer: Dialer, settings: NodeSettings)
     return node;
   } catch (error) {
     await (node ?? store)?.close();
-    if (!node) folder.unlock();
+    if (!node) await folder.close();
     throw error;
   }
 }

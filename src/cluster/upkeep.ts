@@ -64,7 +64,7 @@ export class Upkeep {
     await this.node.store.close();
     await stopped;
     await metadata.idle();
-    this.node.parts.folder.unlock();
+    await this.node.parts.folder.close();
   }
 
   /** Starts to rebuild a damaged table, unless some of it is held nowhere else. */

@@ -94,6 +94,7 @@ export async function startNode(
       machine: given.machine,
       replaces: replace,
       lenient: given.lenient,
+      volatile: settings.memory,
       directory: settings.data,
       memoryBudgetBytes: settings.memoryBudget,
       minGraceSeconds: settings.minGrace,

@@ -65,7 +65,7 @@ export function run(command: string, ...args: string[]): Promise<Outcome> {
 export async function serve(flags: readonly string[], cwd?: string): Promise<Served> {
   const { child, outcome, stop } = launch(CENOTAPH, ['serve', '--port', '0', '--admin-port', '0', ...flags], cwd);
   const greeting = await Promise.race([
-    printed(child, /^(Cenotaph is listening.*\n)+/m),
+    printed(child, /^(Cenotaph is listening.*\n)+(\{.*\n)?/m),
     outcome.then(({ stderr }) => Promise.reject(new Error(`The node did not start: ${stderr}`))),
   ]);
   const nodes = [...greeting.matchAll(/ on (\S+):(\d+) \(admin on (\S+):(\d+)/g)].map(

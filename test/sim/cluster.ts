@@ -142,7 +142,7 @@ export class SimCluster {
     }
     state = successor({ ...state, ready: folders.map(({ hostId }) => hostId) });
     await this.store.swap(undefined, encodeState(state));
-    for (const folder of folders) await folder.writeState(state).then(folder.unlock);
+    for (const folder of folders) await folder.writeState(state).then(() => folder.close());
   }
 }
 
