@@ -107,3 +107,11 @@ test('gets traces, warnings and errors', async () => {
     table: 'items',
   });
 });
+
+test('a plain write that follows a conditional one wins, though it is timed from the start of its millisecond', async () => {
+  for (let c = 0; c < 200; c++) {
+    await client.execute(`${INSERT} IF NOT EXISTS`, [1, c, 'conditional'], PREPARED);
+    await client.execute(INSERT, [1, c, 'plain'], { ...PREPARED, timestamp: types.Long.fromNumber(Date.now() * 1000) });
+  }
+  expect(new Set(await valuesOf(1))).toEqual(new Set(['plain']));
+});

@@ -57,11 +57,12 @@ export class Proposer {
     queues.set(name, queue);
     queue.waiting++;
     try {
-      return await queue.serial.run(() =>
-        writes.holding(local.marks.nextStamp(), () =>
-          new Contest(local, writes, request, subject).run(this.acceptor.turns, deadlineMs),
-        ),
+      const contest = new Contest(local, writes, request, subject);
+      const result = await queue.serial.run(() =>
+        writes.holding(local.marks.nextStamp(), () => contest.run(this.acceptor.turns, deadlineMs)),
       );
+      if (this.isOfThisMillisecond(contest.lastOffer)) await this.outwait(contest.lastOffer);
+      return result;
     } finally {
       if (--queue.waiting === 0) queues.delete(name);
     }
@@ -92,10 +93,26 @@ export class Proposer {
     }
     if (failure) throw failure.reason;
   }
+
+  /**
+   * Some drivers number their timestamps from the start of each millisecond, so a plain write that followed the answer
+   * within the ballot's millisecond would lose to it. The tries are limited for a clock that has stepped back.
+   */
+  private async outwait(ballot: number): Promise<void> {
+    for (let tries = 0; tries < 3 && this.isOfThisMillisecond(ballot); tries++) {
+      await new Promise<void>((resolve) => this.local.env.clock.after(1, resolve));
+    }
+  }
+
+  private isOfThisMillisecond(ballot: number): boolean {
+    return Math.floor(ballot / 1000) === this.local.env.clock.nowMs();
+  }
 }
 
 /** One request's attempts. */
 class Contest<T> {
+  /** The ballot of the last value that it offered. */
+  lastOffer = 0;
   /** Its values that some replica may have accepted, by their first ballots. */
   private readonly offers = new Map<number, { readonly value: Slice; readonly result: T }>();
   private offeredUnderFence = 0;
@@ -163,6 +180,7 @@ class Contest<T> {
     if (value.length > 0) {
       offers.set(ballot, { value, result });
       this.offeredUnderFence = fence;
+      this.lastOffer = ballot;
     }
     const own = { ballot, serial, history: value.length > 0 ? [ballot, ...history].slice(0, HISTORY_LENGTH) : history };
     await this.propose(own, value);
