@@ -78,13 +78,12 @@ function Advice({ keyspace, table, cause, summary, fix, statements }: Finding) {
 
 function byKind(dead: DeadCounts): string {
   const present = Object.entries(dead).filter(([, amount]) => amount > 0);
-  return present.map(([kind, amount]) => `${count(amount)} ${kind}`).join(', ');
+  return present.map(([kind, amount]) => `${kind} ${count(amount)}`).join(', ');
 }
 
 function Evidence(report: TableReport) {
   const { keyspace, table, tombstones, dead, liveRows, estimated, partitions, writers, readers, purge } = report;
   const kinds = tombstones > 0 ? ` (${byKind(dead)})` : '';
-  const until = (ms: number | undefined) => (ms === undefined ? '' : `, until ${new Date(ms).toLocaleString()}`);
   return (
     <details class="evidence">
       <summary>
@@ -97,7 +96,7 @@ function Evidence(report: TableReport) {
         <Lines
           title="Written by"
           quoted
-          lines={writers.map((each) => [each.statement, `${plural(each.executions, 'run')}: ${byKind(each.wrote)}`])}
+          lines={writers.map((each) => [each.statement, `${plural(each.executions, 'run')} · ${byKind(each.wrote)}`])}
         />
         <Lines
           title="Read over by"
@@ -114,7 +113,7 @@ function Evidence(report: TableReport) {
         />
         <Lines
           title="Purge waits for"
-          lines={purge.map((each) => [each.reason, plural(each.tombstones, 'tombstone') + until(each.untilMs)])}
+          lines={purge.map((each) => [each.reason, plural(each.tombstones, 'tombstone')])}
         />
       </dl>
     </details>

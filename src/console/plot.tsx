@@ -20,6 +20,8 @@ interface PlotProps {
   readonly format: (value: number) => string;
   /** The least time that the axis spans. */
   readonly spanSeconds: number;
+  /** For values that differ tenfold and more. They must be at least 1. */
+  readonly logarithmic?: boolean;
   readonly theme: Theme;
 }
 
@@ -60,7 +62,7 @@ export function Plot(props: PlotProps) {
 }
 
 function optionsOf(
-  { lines, format, spanSeconds }: PlotProps,
+  { lines, format, spanSeconds, logarithmic }: PlotProps,
   element: HTMLElement,
   onPoint: (index: number | null | undefined) => void,
 ): UPlot.Options {
@@ -77,17 +79,23 @@ function optionsOf(
     hooks: { setCursor: [({ cursor }) => onPoint(cursor.idx)] },
     scales: {
       x: { range: (_, first, last) => (last ? [Math.min(first, last - spanSeconds), last] : [null, null]) },
-      y: { range: (_, __, highest) => [0, Math.max(highest * 1.1, 4)] },
+      y: logarithmic ? { distr: 3, range: wholeDecades } : { range: (_, __, most) => [0, Math.max(most * 1.1, 4)] },
     },
     axes: [
       { ...axis, size: 24, space: 90, grid: { show: false }, values: (_, ticks) => ticks.map(timeOf) },
-      { ...axis, size: 54, grid: { stroke: paint('line'), width: 1 }, values: (_, ticks) => ticks.map(format) },
+      {
+        ...axis,
+        ...(logarithmic && { splits: decades, filter: (_, ticks) => ticks }),
+        size: 54,
+        grid: { stroke: paint('line'), width: 1 },
+        values: (_, ticks) => ticks.map(format),
+      },
     ],
     series: [
       {},
       ...lines.map(({ colour, dashed }) => ({
         stroke: paint(colour),
-        fill: dashed ? undefined : `${paint(colour)}18`,
+        fill: logarithmic ? undefined : `${paint(colour)}18`,
         width: dashed ? 1.25 : 2,
         dash: dashed ? [4, 3] : [],
         // A value between two gaps makes no line.
@@ -95,6 +103,15 @@ function optionsOf(
       })),
     ],
   };
+}
+
+/** With no values yet, the bounds are null. */
+function wholeDecades(_: UPlot, least: number | null, most: number | null): UPlot.Range.MinMax {
+  return [10 ** Math.floor(Math.log10(least ?? 10)), 10 ** (Math.floor(Math.log10(most ?? 100)) + 1)];
+}
+
+function decades(_: UPlot, __: number, least: number, most: number): number[] {
+  return Array.from({ length: Math.round(Math.log10(most / least)) + 1 }, (___, power) => least * 10 ** power);
 }
 
 function isolated({ data }: UPlot, series: number): number[] {

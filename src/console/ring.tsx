@@ -13,19 +13,24 @@ const GAP = 0.002;
 type Overview = Answer<'overview'>;
 
 export function Ring({ value, error }: Polled<Overview>) {
+  const nodes = (value?.nodes ?? []).toSorted((a, b) => placeOf(a).localeCompare(placeOf(b), 'en', { numeric: true }));
   return (
     <Card title="Ring" note="Token ranges by owner" error={error}>
       {value && (
         <>
           <div class="ring">
-            <Circle nodes={value.nodes} />
-            <Members nodes={value.nodes} />
+            <Circle nodes={nodes} />
+            <Members nodes={nodes} />
           </div>
           <Settlement {...value} />
         </>
       )}
     </Card>
   );
+}
+
+function placeOf({ datacenter, address }: NodeStatus): string {
+  return `${datacenter} ${address}`;
 }
 
 function colourOf({ up }: NodeStatus, index: number): string {

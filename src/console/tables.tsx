@@ -40,7 +40,7 @@ export function Tables() {
     />
   );
   return (
-    <Card title="Tables" note="A block for each file on this node" tools={search} error={error}>
+    <Card title="Tables" note="This node’s files" tools={search} error={error}>
       <div class="tables">
         {tables.slice(0, MAX_SHOWN).map((table) => (
           <Table key={table.name} {...table} />

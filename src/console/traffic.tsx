@@ -34,16 +34,16 @@ export function Traffic({ theme }: { readonly theme: Theme }) {
       label: `${label} ${rank}`,
       colour: kind,
       dashed: rank === 'p99',
-      values: samples.map((each) => (each[kind].perSecond > 0 ? each[kind][`${rank}Micros`] : null)),
+      values: samples.map((each) => (each[kind].perSecond > 0 ? Math.max(each[kind][`${rank}Micros`], 1) : null)),
     })),
   );
   return (
     <>
-      <Card title="Throughput" note="Requests a second that this node coordinates" error={error}>
+      <Card title="Throughput" note="Requests a second, through this node" error={error}>
         <Plot {...shared} lines={rates} format={count} />
       </Card>
       <Card title="Latency" note="Time inside this node" error={error}>
-        <Plot {...shared} lines={latencies} format={micros} />
+        <Plot {...shared} lines={latencies} format={micros} logarithmic />
       </Card>
     </>
   );

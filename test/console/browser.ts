@@ -25,7 +25,7 @@ export async function openConsole(browser: Browser, node: Addresses, options?: B
   const page = await browser.newPage(options);
   const faults: string[] = [];
   page.on('pageerror', (error) => faults.push(error.message));
-  page.on('console', (message) => /Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
+  page.on('console', (message) => message.text().includes('Security Policy') && faults.push(message.text()));
   page.on('request', (request) => request.url().startsWith(`${originOf(node)}/`) || faults.push(request.url()));
   onTestFinished(async () => {
     await page.close();

@@ -1,7 +1,7 @@
 /** What the admin port serves for the web console: its files, and the commands that only it needs. */
-import type { DoctorReport } from '../../diagnostics/doctor/report.ts';
 import { formatAddress } from '../../env/network.ts';
 import type { Activity, TableFiles } from '../api.ts';
+import type { doctorCommands } from '../doctor-commands.ts';
 import { type Command, command, type CommandsOf } from '../module.ts';
 import type { AdminServices } from '../services.ts';
 import { statusOf } from '../survey.ts';
@@ -9,11 +9,11 @@ import { ASSET_ROUTES } from './assets.ts';
 import { queryCommand } from './query.ts';
 
 /** All that the page calls. */
-export type ConsoleCommands = CommandsOf<typeof webConsole> & {
-  activity: Command<{ after?: string }, Activity>;
-  tablefiles: Command<object, TableFiles[]>;
-  doctor: Command<object, DoctorReport>;
-};
+export type ConsoleCommands = CommandsOf<typeof webConsole> &
+  CommandsOf<typeof doctorCommands> & {
+    activity: Command<{ after?: string }, Activity>;
+    tablefiles: Command<object, TableFiles[]>;
+  };
 
 export function webConsole(services: AdminServices) {
   const { node, env } = services;
