@@ -176,3 +176,15 @@ test('an index of a damaged table lets writes through, and hides neither the dam
   expect(await traced(db, 'SELECT c FROM t WHERE v = 50')).toMatchObject({ rows: [], candidates: 0 });
   await db.close();
 });
+
+test('an index read of flushed rows leaves a partition at its limit', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE, 'CREATE INDEX ON t (v)');
+  await each(db, 60, (i) => `INSERT INTO t (k, c, v) VALUES (${i % 3}, ${Math.floor(i / 3)}, 1)`);
+  await db.flush();
+  await db.store.settle();
+  for (const pageSize of [2, 5000]) {
+    const { rows } = await db.execute('SELECT c FROM t WHERE v = 1 PER PARTITION LIMIT 2', pageSize);
+    expect(rows.map(([c]) => c!.readInt32BE())).toEqual([0, 1, 0, 1, 0, 1]);
+  }
+  await db.close();
+});

@@ -5,12 +5,10 @@
  */
 import type { Consistency } from '../../base/consistency.ts';
 import { andThen } from '../../base/eventually.ts';
-import type { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
-import { isEmpty, partitionOf, sharesPartition, type Span } from '../../rows/keys.ts';
+import { isEmpty, partitionOf, type Span } from '../../rows/keys.ts';
 import { type Candidates, cutText, type Lookup, PAST, textOf, type TextSpan } from '../../rows/lookup.ts';
 import type { LiveRow, ReadCommand, ReadStats, RowSink, Verdict } from '../../rows/read.ts';
-import { RowView } from '../../rows/row.ts';
 import type { Table } from '../../schema/table.ts';
 import type { Search } from '../../storage/index/search.ts';
 import type { Local } from '../local.ts';
@@ -132,25 +130,22 @@ export class IndexReads {
   }
 }
 
-/** Makes several reads look like one to a sink. */
+/** Carries a sink's verdict from one read to the next. The first row of each says that it starts a partition. */
 class Relay implements RowSink {
   verdict: Verdict = 'continue';
-  private partition: Slice | undefined = undefined;
+  private pastSkipped = '';
 
   constructor(private readonly sink: RowSink) {}
 
   accept(row: LiveRow): Verdict {
-    if (row.startsPartition && row instanceof RowView) {
-      row.startsPartition = !(this.partition && sharesPartition(this.partition, row.key));
-      this.partition = partitionOf(row.key);
-    }
-    return (this.verdict = this.sink.accept(row));
+    this.verdict = this.sink.accept(row);
+    if (this.verdict === 'skip-partition') this.pastSkipped = textOf(partitionOf(row.key)) + PAST;
+    return this.verdict;
   }
 
   /** Where the next read begins, given where the last one ended. */
   resumeAt(through: string): string {
-    const past = this.verdict === 'skip-partition' ? textOf(this.partition!) + PAST : '';
-    return past > through ? past : through;
+    return this.pastSkipped > through ? this.pastSkipped : through;
   }
 }
 
