@@ -7,20 +7,20 @@ import { auth } from 'hono/utils/basic-auth';
 import { OverloadedError, UnauthorizedError } from '../base/errors.ts';
 import { AuthenticationError, type Gate } from '../query/access/gate.ts';
 import type { Failure } from './api.ts';
-import type { Guard } from './guard.ts';
+import { checkRequest, type Guard } from './guard.ts';
 
 const CHALLENGE = { 'www-authenticate': 'Basic realm="Cenotaph", charset="UTF-8"' };
 
-export function withLogin(gate: Gate, guard: Guard): Guard {
+export function withLogin(gate: Gate, anonymous: Guard): Guard {
   return async (request, access) => {
-    const caller = await guard(request, access);
-    if (access === 'open' || !gate.demandsLogin) return caller;
+    if (access === 'open' || !gate.demandsLogin) return anonymous(request, access);
+    checkRequest(request);
     try {
       const given = auth(request);
       if (!given) throw new AuthenticationError('This node needs a role and its password: give --username');
       const user = await gate.logIn(given.username, given.password, 'the admin port');
       user.rights.require(access === 'read' ? 'SELECT' : 'EXECUTE', 'mbean');
-      return { ...caller, user };
+      return { user };
     } catch (error) {
       if (error instanceof AuthenticationError) throw refusal(401, error, CHALLENGE);
       if (error instanceof UnauthorizedError) throw refusal(403, error);

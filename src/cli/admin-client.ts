@@ -20,6 +20,7 @@ export type AdminClient<Commands extends Record<string, Command>> = <Name extend
 export function adminClient<Commands extends Record<string, Command>>(cli: CliCommand): AdminClient<Commands> {
   addCredentialFlags(cli)
     .helpOption('--help')
+    .option('--password <TEXT>', 'the password, which other users can see as the command starts')
     .addOption(optionFor('-h, --host', { ...SETTINGS.host, description: "the node's address" }))
     .addOption(optionFor('-p, --port', { ...SETTINGS.adminPort, description: "the node's admin port" }));
   return (name, args, onProgress = printProgress) => call(cli.opts(), name, args, onProgress);

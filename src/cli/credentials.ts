@@ -1,4 +1,4 @@
-/** The flags by which a command logs in to a node, and checks the node's certificate. No flag takes a password itself. */
+/** The flags by which a command logs in to a node, and checks the node's certificate. */
 import type { SecureContext } from 'node:tls';
 import { type Command, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
@@ -8,6 +8,7 @@ import { SetupError } from '../server/settings.ts';
 
 export interface CredentialFlags {
   readonly username?: string;
+  readonly password?: string;
   readonly passwordFile?: string;
   readonly ssl?: boolean;
   readonly tlsCa?: string;
@@ -21,6 +22,8 @@ export interface Login {
 }
 
 export function addCredentialFlags(command: Command): Command {
+  // Cassandra's tools take a password as an argument. A new title takes the arguments out of the list of processes.
+  command.on('option:password', () => (process.title = 'cenotaph'));
   return command
     .addOption(new Option('-u, --username <ROLE>', 'the role to log in as').env('CENOTAPH_USERNAME'))
     .option('--password-file <FILE>', "the file that holds the role's password, if CENOTAPH_PASSWORD does not")
@@ -31,8 +34,9 @@ export function addCredentialFlags(command: Command): Command {
 }
 
 /** With a password and no name, it is the first superuser. */
-export function loginOf({ username, passwordFile }: CredentialFlags): Login | undefined {
-  const password = passwordFile === undefined ? process.env.CENOTAPH_PASSWORD : readPasswordFile(passwordFile);
+export function loginOf({ username, password: given, passwordFile }: CredentialFlags): Login | undefined {
+  const password =
+    given ?? (passwordFile === undefined ? process.env.CENOTAPH_PASSWORD : readPasswordFile(passwordFile));
   if (password) return { username: username ?? 'cassandra', password };
   if ((username ?? passwordFile) === undefined) return undefined;
   throw new SetupError('There is no password: put it in CENOTAPH_PASSWORD, or in the file that --password-file names');

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 
 export function readPasswordFile(path: string): string {
-  return readFileSync(path, 'utf8').replace(/^\uFEFF|\r?\n$/g, '');
+  return readFileSync(path, 'utf8').replaceAll(/^\uFEFF|[\r\n]+$/g, '');
 }
 
 /** Writes a file that only its owner may read, unless there is one, and says whether it did. */

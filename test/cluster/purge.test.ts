@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { Handshake } from '../../src/cluster/net/handshake.ts';
+import { type Frame, Link } from '../../src/cluster/net/link.ts';
 import type { SimCluster } from '../sim/cluster.ts';
 import { tombstones } from '../sim/inspect.ts';
 import { WEEK_MS } from '../sim/scheduler.ts';
@@ -54,22 +56,27 @@ test(
 test(
   'a write that the network holds up until after a purge does not land',
   scene(async (cluster, a, b, c) => {
+    await cluster.calm();
     const late: Buffer[] = [];
     cluster.network.onWrite = (from, to, chunk) => {
       if (from === a.host && to === c.host) late.push(Buffer.from(chunk));
     };
-    a.node.local.peers.disconnect(c.node.local.id);
-    await cluster.calm();
     await insert(a, [1], 'ALL');
     cluster.network.onWrite = () => {};
     await b.execute('DELETE FROM t WHERE k = 0');
     await purge(cluster);
-    const replies: Buffer[] = [];
-    const receiver = { receive: (chunk: Buffer) => void replies.push(chunk), drained() {}, closed() {} };
-    const socket = cluster.network.attach({ host: 'late', alive: true }).connect(c.settings, receiver);
-    socket.write(late);
+    const replies: unknown[] = [];
+    const { env, id, metadata } = a.node.local;
+    const owner = {
+      receive: ({ json }: Frame) => void replies.push(json),
+      opened: () => socket.write(late),
+      closed() {},
+    };
+    const link = new Link(env.clock, owner, new Handshake(metadata.state.secret, env.random, id, c.node.local.id));
+    const socket = cluster.network.attach({ host: 'late', alive: true }).connect(c.settings, link);
+    link.dialled(socket);
     await cluster.time.sleep(100);
-    expect(Buffer.concat(replies).toString()).toContain('The write came too late');
+    expect(JSON.stringify(replies)).toContain('The write came too late');
     expect(held(c)).toBe(0);
   }),
 );

@@ -1,6 +1,7 @@
 /** TLS for clients, the admin port, peers and etcd. It needs `openssl` and `etcd`. */
 import { once } from 'node:events';
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { createConnection, type Socket } from 'node:net';
 import { connect } from 'node:tls';
 import { types } from 'cassandra-driver';
 import { expect, test } from 'vitest';
@@ -10,6 +11,7 @@ import { systemEnv } from '../../src/server/node.ts';
 import { authority, type Issued } from '../access/certificates.ts';
 import { clientOf, executeAll, startGuarded } from '../access/node.ts';
 import { launch, PATIENTLY, temporaryFolder } from '../cli/processes.ts';
+import { envelope, Op } from '../protocol/wire.ts';
 import { freePort } from './etcd.ts';
 
 const HOST = '127.0.0.1';
@@ -18,19 +20,25 @@ function sslOptions(ca: string, own?: Issued) {
   return { sslOptions: { secureContext: loadTls({ ca, ...own }).context, rejectUnauthorized: true } };
 }
 
+async function ask(socket: Socket): Promise<void> {
+  socket.write(envelope(4, 1, Op.OPTIONS));
+  for await (const chunk of socket) if (chunk[4] === Op.SUPPORTED) return;
+  throw new Error('No answer');
+}
+
 test('both ports refuse a client without a certificate of the authority', async () => {
   const { ca, issue } = authority();
   const { cert, key } = issue('node');
   const node = await startGuarded({ tlsCert: cert, tlsKey: key, tlsCa: ca, tlsClientAuth: true });
   const outcomes = (own?: Issued) =>
     Promise.allSettled([
-      clientOf(node, 'cassandra', sslOptions(ca, own)).connect(),
+      ask(connect({ host: HOST, port: node.port, ...sslOptions(ca, own).sslOptions })),
       callHttp(`https://${HOST}:${node.adminPort}/metrics`, sslOptions(ca, own).sslOptions),
     ]).then((all) => all.map(({ status }) => status));
   expect(await outcomes(issue('client'))).toEqual(['fulfilled', 'fulfilled']);
   expect(await outcomes()).toEqual(['rejected', 'rejected']);
   expect(await outcomes(authority().issue('client'))).toEqual(['rejected', 'rejected']);
-  await expect(clientOf(node, 'cassandra').connect()).rejects.toThrow('All host(s)');
+  await expect(ask(createConnection(node.port, HOST))).rejects.toThrow('No answer');
 });
 
 test('new files count without a restart, and bad ones leave the old in use', async () => {
