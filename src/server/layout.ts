@@ -26,7 +26,10 @@ export async function layOut(settings: Settings, files: FileSystem, network: Net
     data: i === 0 && wasSingle ? data : folderOf(data, i),
     host: hosts?.[i] ?? settings.host,
     port: hosts ? port : shifted(port, i),
-    adminPort: hosts?.every(isLoopback) ? settings.adminPort : shifted(settings.adminPort, i),
+    adminPort:
+      hosts?.every(isLoopback) && settings.adminHost === undefined
+        ? settings.adminPort
+        : shifted(settings.adminPort, i),
     advertise: advertise?.port ? { ...advertise, port: shifted(advertise.port, i) } : advertise,
   }));
 }
