@@ -6,6 +6,7 @@ import type { ClientError } from '../base/errors.ts';
 import type { Receiver, Socket } from '../env/network.ts';
 import type { BodyReader } from './body-reader.ts';
 import { EVENT_STREAM, type Version } from './envelope.ts';
+import { StoppingError } from './error-codes.ts';
 import type { ServerEvent } from './events.ts';
 import { Inbox, LostStreamError, type RequestSink } from './inbox.ts';
 import { Outbox } from './outbox.ts';
@@ -37,6 +38,7 @@ export class Connection implements Receiver, RequestSink, Link {
   /** A `lost` connection reads no more, and closes once its running requests are answered. */
   private state: 'reading' | 'paused' | 'lost' | 'closed' = 'reading';
   private flushScheduled = false;
+  private dismissed = false;
   private runningBytes = 0;
   private arrivingBytes = 0;
   private unreadEvents = 0;
@@ -75,7 +77,8 @@ export class Connection implements Receiver, RequestSink, Link {
   }
 
   accept(stream: number, flags: number, opcode: number, body: BodyReader): void {
-    this.session.handle(stream, flags, opcode, body);
+    if (this.dismissed) this.refuse(stream, new StoppingError('The node is shutting down, and has not run this'));
+    else this.session.handle(stream, flags, opcode, body);
   }
 
   refuse(stream: number, error: ClientError): void {
@@ -101,6 +104,12 @@ export class Connection implements Receiver, RequestSink, Link {
     this.unreadEvents = this.socket.unsentBytes > 0 ? this.unreadEvents + 1 : 0;
     if (this.unreadEvents > MAX_UNREAD_EVENTS) this.end();
     else this.session.announce(event);
+  }
+
+  /** Refuses new requests, and closes once the running ones are answered. */
+  dismiss(): void {
+    this.dismissed = true;
+    this.scheduleFlush();
   }
 
   /** Its driver then connects again, and logs in. */
@@ -144,7 +153,7 @@ export class Connection implements Receiver, RequestSink, Link {
     if (this.state === 'closed') return;
     this.socket.write(chunks);
     if (this.state === 'paused') this.serve();
-    else if (this.state === 'lost' && this.runningBytes === 0) this.end();
+    else if ((this.state === 'lost' || this.dismissed) && this.runningBytes === 0) this.end();
   };
 
   private end(): void {

@@ -24,6 +24,19 @@ export class NativeServer {
     return connection;
   }
 
+  get hasClients(): boolean {
+    return this.connections.size > 0;
+  }
+
+  /** Whether a request is running. */
+  get isBusy(): boolean {
+    return this.load.runningBytes > 0;
+  }
+
+  dismissAll(): void {
+    for (const connection of this.connections) connection.dismiss();
+  }
+
   /** Tells every client that has registered for the event's type. */
   announce(event: ServerEvent): void {
     for (const connection of this.connections) connection.announce(event);

@@ -126,7 +126,7 @@ export const DEFAULT_OPTIONS = Object.fromEntries(
 ) as TableOptions;
 
 /** Applies a `WITH` clause to a table's options, or to the defaults for a new table. */
-export function parseOptions(settings: Settings, previous?: TableOptions): TableOptions {
+export function parseOptions(settings: Settings, previous?: Partial<TableOptions>): TableOptions {
   checkKnown(settings, Object.keys(DECLARED));
   const given: Partial<TableOptions> = Object.fromEntries(
     TABLE_OPTIONS.flatMap(([name, option]) => {

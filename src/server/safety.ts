@@ -5,7 +5,7 @@ import type { Settings } from './settings.ts';
 /** What is wrong, and how to mend it. */
 export function safetyFault(settings: Settings): string | undefined {
   const { host, auth, passwordFile, allowAnonymous, tlsCert, tlsKey, tlsCa, etcd = [], etcdCert, etcdKey } = settings;
-  const exposed = host.split(',').find((each) => !isLoopback(each));
+  const exposed = [...host.split(','), settings.adminHost ?? 'localhost'].find((each) => !isLoopback(each));
   if (exposed !== undefined && !auth && passwordFile === undefined && !allowAnonymous) {
     return `Anyone who can reach ${exposed} could read and change all data. To make clients log in, run: cenotaph serve --host ${host} --password-file ./password (it writes a new password there). For a throwaway node, add --allow-anonymous instead`;
   }

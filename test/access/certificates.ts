@@ -9,7 +9,7 @@ export interface Issued {
 }
 
 /** Its certificates are for 127.0.0.1, and serve both ends of a connection. */
-export function authority(): { readonly ca: string; issue(name: string): Issued } {
+export function authority(): { readonly ca: string; readonly issue: (name: string) => Issued } {
   const folder = temporaryFolder();
   const create = (name: string, ...more: string[]): Issued => {
     const [cert, key] = [join(folder, `${name}.pem`), join(folder, `${name}.key`)];

@@ -158,6 +158,7 @@ describe('the admin port', () => {
 describe('setting up', () => {
   test.for([
     [{ host: '0.0.0.0' }, 'run: cenotaph serve --host 0.0.0.0 --password-file ./password'],
+    [{ adminHost: '0.0.0.0' }, 'Anyone who can reach 0.0.0.0'],
     [{ etcd: ['http://db1:2379'] }, 'could join the cluster'],
     [{ etcd: ['http://127.0.0.1:2379'], etcdCa: 'ca.pem' }, 'URLs that start with https://'],
     [{ tlsCert: 'node.pem' }, 'Give --tls-cert and --tls-key together'],

@@ -23,7 +23,9 @@ export function createTable(ast: CreateTable, context: PlanContext): Apply {
       const message = `Cannot add already existing table "${name}" to keyspace "${keyspace.name}"`;
       throw new AlreadyExistsError(message, keyspace.name, name);
     }
-    const options = parseOptions(without(ast.properties, 'id'));
+    const options = parseOptions(without(ast.properties, 'id'), {
+      gc_grace_seconds: context.limits.defaultGcGraceSeconds,
+    });
     const columns = columnsOf(ast, key, keyspace, context);
     if (ast.compactStorage) throw new InvalidRequestError('COMPACT STORAGE is not supported');
     checkCounters(columns, options.default_time_to_live);

@@ -55,7 +55,9 @@ export function createView(ast: CreateView, context: PlanContext): Apply {
       allColumns: ast.items.length === 0,
       where: viewRelations(ast, base, context),
     };
-    const options = parseOptions(without(ast.properties, 'id'));
+    const options = parseOptions(without(ast.properties, 'id'), {
+      gc_grace_seconds: context.limits.defaultGcGraceSeconds,
+    });
     if (options.default_time_to_live > 0) {
       throw new InvalidRequestError(`Cannot set default_time_to_live for a materialized view. ${EXPIRY}`);
     }
