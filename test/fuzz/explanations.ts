@@ -6,8 +6,8 @@ import { isMultiCell, nativeName, typeText } from './values.ts';
 export interface Difference extends Request {
   readonly ours: Answer;
   readonly theirs: Answer;
-  /** What Cassandra says to a read when it is asked once more, without paging. */
-  readonly again?: Answer;
+  /** What Cassandra says to a paged read when it is asked for all rows at once. */
+  readonly unpaged?: Answer;
 }
 
 const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
@@ -101,9 +101,11 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
     /\b(\w+)\[.*\b\1\[.* FROM/.test(text) &&
     text.includes('..'),
 
-  'stale-index-entry': (difference) =>
-    difference.table.indexed.some(({ name }) => difference.text.includes(` ${name} CONTAINS `)) &&
-    agreesAgain(difference),
+  'indexed-list': ({ text, table, ours, theirs }) =>
+    !ours.error &&
+    !theirs.error &&
+    ours.rows.length >= theirs.rows.length &&
+    table.indexed.some(({ name, type }) => type.kind === 'list' && text.includes(` ${name} CONTAINS `)),
 
   'descending-index-range': ({ text, table, ours, theirs }) =>
     ours.message.includes('ALLOW FILTERING') &&
@@ -139,7 +141,8 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'empty-key-in-empty-read': ({ text, ours, theirs }) =>
     text.startsWith('SELECT') && ours.message === 'Key may not be empty' && !theirs.error,
 
-  'paged-read': (difference) => difference.pageSize < WHOLE_PAGE && agreesAgain(difference),
+  'paged-read': ({ unpaged, ...difference }) =>
+    unpaged !== undefined && (agree(difference.ours, unpaged) || !!explain({ ...difference, theirs: unpaged })),
 
   'groups-in-deleted-range': ({ text, pageSize, table, ours, theirs }) =>
     theirs.error === 'ReadFailure' &&
@@ -208,10 +211,6 @@ export const RULE_NAMES = Object.keys(RULES);
 
 export function explain(difference: Difference): string | undefined {
   return RULE_NAMES.find((name) => RULES[name](difference));
-}
-
-function agreesAgain({ again, ...difference }: Difference): boolean {
-  return again !== undefined && (agree(difference.ours, again) || !!explain({ ...difference, theirs: again }));
 }
 
 /** Whether Cassandra failed with this Java exception. One that it throws often loses its message. */

@@ -13,6 +13,7 @@ import { type Request, round, WHOLE_PAGE } from './round.ts';
 
 const SHOWN_LINES = 4;
 const SHOWN_A_ROUND = 3;
+const STATEMENTS_PER_FLUSH = 300;
 const INDEX_BUILD_POLL_MS = 100;
 const INDEX_BUILD_POLLS = 10;
 
@@ -33,16 +34,19 @@ const explained = new Map<string, number>();
 async function playRound(number: number, ours: WireSession, theirs: WireSession): Promise<void> {
   const changes: string[] = [];
   let shown = 0;
+  let played = 0;
   for (const request of round(options.seed, number, options.length)) {
     if (tally.statements >= options.statements) return;
+    if (++played % STATEMENTS_PER_FLUSH === 0) await flush(request.table.name);
     const { text } = request;
     const answers = await Promise.all([ours, theirs].map((session) => askWhenReady(session, request)));
     const difference = { ...request, ours: answers[0], theirs: answers[1] };
     const isRead = text.startsWith('SELECT');
     count(isRead, difference.theirs);
     if (!agree(difference.ours, difference.theirs)) {
-      const again = isRead ? await ask(theirs, { ...request, pageSize: WHOLE_PAGE }) : undefined;
-      const rule = explain({ ...difference, again });
+      const isPaged = isRead && request.pageSize < WHOLE_PAGE;
+      const unpaged = isPaged ? await ask(theirs, { ...request, pageSize: WHOLE_PAGE }) : undefined;
+      const rule = explain({ ...difference, unpaged });
       if (rule) explained.set(rule, (explained.get(rule) ?? 0) + 1);
       else tally.unexplained++;
       if (!rule && shown++ < SHOWN_A_ROUND) await report(`${number}-${shown}`, difference, changes);
@@ -50,6 +54,12 @@ async function playRound(number: number, ours: WireSession, theirs: WireSession)
     }
     if (!isRead && answers.some(wrote)) changes.push(text);
   }
+}
+
+/** Has our node flush a table and its views, so that reads meet SSTables too. */
+function flush(name: string): Promise<void> {
+  const { store, local } = node.coordinator;
+  return store.flush([...local.topology.tables.values()].filter((table) => table.name.split('_')[0] === name));
 }
 
 /** Cassandra builds even an empty index in the background. */
