@@ -1,7 +1,7 @@
 /** The web console, as its user meets it in Chromium. */
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { PATIENTLY, report, serve, temporaryFolder } from '../cli/processes.ts';
+import { PATIENTLY, report, serve } from '../cli/processes.ts';
 import { execute } from '../cli/statements.ts';
 import { launchBrowser, openConsole, runQuery } from './browser.ts';
 
@@ -43,7 +43,7 @@ test('the plots follow the requests, and the page says when the node has gone', 
 });
 
 test("a queue shows as dead data in its table's file, and the doctor names it", async () => {
-  const node = await serve(['--data', temporaryFolder()]);
+  const node = await serve(['--memory']);
   await execute(node, [KEYSPACE, QUEUE, 'CREATE TABLE lab.unused (pk int PRIMARY KEY)', ...pushes(2000)]);
   const pops = upTo(1500).map((ck) => `DELETE FROM lab.queue WHERE pk = 1 AND ck = ${ck}`);
   await execute(node, [...pops, ...upTo(50).map(() => 'SELECT * FROM lab.queue WHERE pk = 1 LIMIT 1')]);
