@@ -18,6 +18,7 @@ const SUITES: Record<string, () => Promise<(rig: Rig) => Promise<void>>> = {
   shell: async () => (await import('./suites/shell.ts')).shell,
   copy: async () => (await import('./suites/copy.ts')).copy,
   doctor: async () => (await import('./suites/doctor.ts')).doctor,
+  tools: async () => (await import('./suites/tools.ts')).tools,
   'series-disk': async () => (await import('./suites/series-disk.ts')).seriesDisk,
   'series-reads': async () => (await import('./suites/series-reads.ts')).seriesReads,
   'series-mixed': async () => (await import('./suites/series-mixed.ts')).seriesMixed,

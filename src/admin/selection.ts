@@ -2,6 +2,8 @@
 import * as v from 'valibot';
 import { InvalidRequestError } from '../base/errors.ts';
 import { storedTables } from '../cluster/local-table.ts';
+import type { User } from '../query/access/gate.ts';
+import { tableResource } from '../schema/roles.ts';
 import type { Keyspace } from '../schema/schema.ts';
 import type { Table } from '../schema/table.ts';
 import type { AdminServices } from './services.ts';
@@ -26,6 +28,25 @@ export function selectStored(parts: Parts, selection: Selection): Table[] {
 
 export function selectReplicated(parts: Parts, selection: Selection): Table[] {
   return select(parts, [...parts.node.local.topology.tables.values()], selection);
+}
+
+/** By names of the form `keyspace` or `keyspace.table`; with `ignore`, all but those. No names means all. */
+export function selectNamed(parts: Parts, names: readonly string[], ignore: boolean): Table[] {
+  const named = new Set(
+    names.flatMap((name) => {
+      const [keyspace, ...tables] = name.split(/[./](.*)/s, 2);
+      return selectStored(parts, { keyspace, tables });
+    }),
+  );
+  return selectStored(parts, {}).filter((table) => names.length === 0 || named.has(table) !== ignore);
+}
+
+/** Whether a caller may be shown the table's partition keys and statements. */
+export function mayQuote(user: User | undefined, table: Table): boolean {
+  if (!user) return true;
+  const { rights } = user;
+  if (!rights.has('SELECT', tableResource({ ...table, name: table.view?.base ?? table.name }))) return false;
+  return rights.unmasks(table) || !table.partitionKey.some(({ mask }) => mask);
 }
 
 /** A computed system table may be named, but selects nothing. */

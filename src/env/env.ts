@@ -4,7 +4,8 @@ import type { FileSystem } from './file-system.ts';
 import type { Random } from './random.ts';
 
 export interface Log {
-  warn(message: string): void;
+  /** A structured log keeps the `facts` as fields. The message must do without them. */
+  warn(message: string, facts?: Readonly<Record<string, string | number>>): void;
   error(message: string): void;
 }
 

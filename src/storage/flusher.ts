@@ -30,7 +30,12 @@ export class Flusher {
   sizeBytes = 0;
   /** The last group that is in the memtables. */
   appliedGroup = 0;
-  private running = 0;
+  /** Flushes that are under way or queued. */
+  running = 0;
+  completed = 0;
+  /** How often writes have had to wait for room. */
+  stalls = 0;
+  private readonly flushes = new WeakMap<TableStore, number>();
   /** Why the last flush failed, and when. */
   private failure: { readonly error: Error; readonly atMs: number } | undefined = undefined;
   private readonly queue = new Serial();
@@ -51,6 +56,7 @@ export class Flusher {
 
   /** Waits for room in the memtables. Throws if flushes are failing, since then there will be none. */
   async makeRoom(): Promise<void> {
+    if (this.isFull) this.stalls++;
     while (this.isFull) {
       this.flushWhatIsDue();
       if (this.running === 0 && this.failure) throw this.failure.error;
@@ -90,13 +96,21 @@ export class Flusher {
     this.progress.notify();
   }
 
+  flushesOf(store: TableStore): number {
+    return this.flushes.get(store) ?? 0;
+  }
+
   idle(): Promise<void> {
     return this.queue.idle();
   }
 
   private async flushFrozen(store: TableStore): Promise<void> {
     this.parts.health.check();
-    if (store.frozen.length > 0) await this.parts.rewriter.rewrite(store, store.frozen);
+    if (store.frozen.length > 0) {
+      await this.parts.rewriter.rewrite(store, store.frozen);
+      this.completed++;
+      this.flushes.set(store, this.flushesOf(store) + 1);
+    }
     await this.releaseLog();
     this.parts.onFlushed(store);
   }

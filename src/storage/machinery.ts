@@ -90,7 +90,7 @@ export class Machinery {
     this.images = new Images(context, this.catalog, flusher);
   }
 
-  private onDamage(generation: number, error: DamageError): void {
+  onDamage(generation: number, error: DamageError): void {
     const store = this.stores().find(({ sstables }) => sstables.some((sstable) => sstable.generation === generation));
     if (store === undefined || store.damage.has(generation)) return;
     store.damage.set(generation, error);

@@ -143,7 +143,7 @@ export class Testbed implements Group {
     const adminModules = async () => [(await import('./commands.ts')).testCommands(this)];
     const launch: Launch = (own, store) => {
       const index = machines.length;
-      const env = { ...systemEnv(own), clock, log: options.log ?? console };
+      const env = { ...systemEnv(own), clock, ...(options.log && { log: options.log }) };
       const network = networkFor(own, env.log);
       const machine = new Machine(
         {
@@ -187,7 +187,8 @@ export class Testbed implements Group {
     await this.gate.alone(async () => {
       for (const machine of this.machines) await machine.revive();
       const nodes = this.running();
-      await empty(nodes, withSchema ? moment.state : undefined);
+      const empties = () => empty(nodes, withSchema ? moment.state : undefined);
+      await nodes.reduce((next, { snapshots }) => () => snapshots.suspended(next), empties)();
       const byMs = moment.aheadMs - this.clock.aheadMs;
       if (byMs < 0) await rewind(nodes, this.clock, moment.aheadMs);
       else for (const { local } of nodes) local.marks.stepAhead(byMs);

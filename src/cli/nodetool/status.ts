@@ -1,7 +1,7 @@
 /** Lays out what nodetool shows of a cluster as Cassandra does, since scripts parse it. */
-import type { ClusterDescription, ClusterStatus, NodeStatus } from '../admin/api.ts';
+import type { ClusterDescription, ClusterStatus, NodeStatus } from '../../admin/api.ts';
+import { align, formatSize } from '../output.ts';
 
-const SIZE_UNITS = ['bytes', 'KiB', 'MiB', 'GiB', 'TiB'];
 const STATES = { normal: 'Normal', joining: 'Joining', leaving: 'Leaving', removing: 'Leaving' };
 const NO_OWNERSHIP =
   "Note: Non-system keyspaces don't have the same replication settings, effective ownership information is meaningless";
@@ -89,18 +89,4 @@ function byDatacenter(nodes: readonly NodeStatus[]): [string, NodeStatus[]][] {
 
 function formatShare(owns: number | undefined, digits: number): string {
   return owns === undefined ? '?' : `${(100 * owns).toFixed(digits)}%`;
-}
-
-function formatSize(bytes: number | undefined): string {
-  if (bytes === undefined) return '?';
-  const power = Math.max(
-    SIZE_UNITS.findLastIndex((_, index) => bytes >= 1024 ** index),
-    0,
-  );
-  return `${Number((bytes / 1024 ** power).toFixed(2))} ${SIZE_UNITS[power]}`;
-}
-
-function align(rows: readonly string[][]): string[] {
-  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  return rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])).join('  '));
 }
