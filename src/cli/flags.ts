@@ -1,7 +1,7 @@
-/** Turns a setting into a command-line flag. */
+/** Turns a setting into a command-line flag, and a flag's text into a table's name. */
 import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
-import { defaultOf, type Setting } from '../server/settings.ts';
+import { defaultOf, type Setting, SetupError } from '../server/settings.ts';
 
 /** `adminPort` is `--admin-port`. */
 export function flagOf(name: string): string {
@@ -20,4 +20,10 @@ export function optionFor(flags: string, setting: Setting<unknown>): Option {
         throw new InvalidArgumentError(messageOf(error));
       }
     });
+}
+
+export function parseTableName(text: string): { keyspace: string; name: string } {
+  const [, keyspace, name] = /^"?(\w+)"?\."?(\w+)"?$/.exec(text.trim()) ?? [];
+  if (name === undefined) throw new SetupError(`Expected keyspace.table, not ${text}`);
+  return { keyspace, name };
 }

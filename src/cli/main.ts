@@ -16,7 +16,11 @@ const SUBCOMMANDS: Readonly<Record<string, () => Promise<Subcommand>>> = {
   doctor: async () => ({ add: (await import('./doctor.ts')).addDoctor }),
   shell: async () => ({ add: (await import('./shell.ts')).addShell }),
   copy: async () => ({ add: (await import('./copy.ts')).addCopy }),
-  nodetool: () => import('./nodetool.ts').then((cli) => ({ add: cli.addNodetool, rewrite: cli.withLongFlags })),
+  sstablemetadata: async () => ({ add: (await import('./sstables.ts')).addSstablemetadata }),
+  sstabledump: async () => ({ add: (await import('./sstables.ts')).addSstabledump }),
+  restore: async () => ({ add: (await import('./restore.ts')).addRestore }),
+  nodetool: () =>
+    import('./nodetool/nodetool.ts').then((cli) => ({ add: cli.addNodetool, rewrite: cli.withLongFlags })),
 };
 
 const args = process.argv.slice(2);

@@ -4,17 +4,16 @@ import type { Command } from 'commander';
 import { systemClock } from '../env/clock.ts';
 import { formatAddress } from '../env/network.ts';
 import { type Group, startGroup } from '../server/group.ts';
-import { SETTINGS, type Settings, SetupError } from '../server/settings.ts';
-import { flagOf, optionFor } from './flags.ts';
+import { completeSettings, SETTINGS, type Settings, SetupError } from '../server/settings.ts';
+import { settingFlags } from './setting-flags.ts';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 const SLOW_JOIN_MS = 2000;
 
 export function addServe(program: Command): void {
-  const command = program.command('serve').description('start a node, or several').action(serve);
-  for (const [name, setting] of Object.entries(SETTINGS)) {
-    command.addOption(optionFor(flagOf(name), setting).conflicts(name === 'memory' ? ['data'] : []));
-  }
+  const command = program.command('serve').description('start a node, or several');
+  const readSettings = settingFlags(command, Object.keys(SETTINGS) as (keyof Settings)[]);
+  command.action(async () => serve(completeSettings(await readSettings())));
 }
 
 /** What `--cores` runs in each of its processes. */

@@ -10,7 +10,10 @@ import type { ReadCommand, ReadStats, RowSink } from '../rows/read.ts';
 import type { Schema } from '../schema/schema.ts';
 import type { Table } from '../schema/table.ts';
 import { UUID } from '../types/uuids.ts';
+import { Recovery } from './backup/recovery.ts';
+import { Snapshots } from './backup/snapshots.ts';
 import type { Conditional, Coordinator, Increment, SerialConsistency } from './coordinator.ts';
+import { Farewell } from './farewell.ts';
 import type { ClusterState, Member } from './metadata/state.ts';
 import { withSchema, withTruncation } from './metadata/transitions.ts';
 import { QUORUM_OF } from './paxos/proposer.ts';
@@ -20,11 +23,15 @@ import { Upkeep } from './upkeep.ts';
 import { unknownOutcome } from './write/writes.ts';
 
 export class ClusterNode extends Protocols implements Coordinator {
-  readonly upkeep = new Upkeep(this);
+  readonly farewell = new Farewell(this.local, this.writes);
+  readonly upkeep = new Upkeep(this, this.farewell.leaving);
+  readonly snapshots = new Snapshots(this.local, this.parts.settings);
+  readonly recovery = new Recovery(this, this.snapshots);
   private readonly builder = new MutationBuilder();
 
   /** Greets the peers, and starts the background work. */
   start(): Promise<void> {
+    this.snapshots.start();
     return this.upkeep.start();
   }
 

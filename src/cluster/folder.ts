@@ -9,7 +9,7 @@ import { UUID } from '../types/uuids.ts';
 import { NO_MARKS, type StoredMarks } from './marks.ts';
 import { type ClusterState, NO_CLUSTER, stateFromJson, type StateJson, stateToJson } from './metadata/state.ts';
 
-interface Identity {
+export interface Identity {
   readonly hostId: string;
   /** It has been started with a metadata store, which may know of nodes that this folder does not. */
   readonly clustered: boolean;

@@ -4,6 +4,7 @@ import type { Env } from '../env/env.ts';
 import type { Dialer } from '../env/network.ts';
 import type { Table } from '../schema/table.ts';
 import { Store, type StoreSettings } from '../storage/store.ts';
+import type { SnapshotSettings } from './backup/snapshots.ts';
 import { ClusterNode } from './cluster-node.ts';
 import { Folder } from './folder.ts';
 import { storedTables } from './local-table.ts';
@@ -13,7 +14,7 @@ import { ForeignClusterError, Metadata } from './metadata/metadata.ts';
 import type { ClusterState } from './metadata/state.ts';
 import type { MetadataStore } from './metadata/store.ts';
 
-export interface NodeSettings extends StoreSettings, Place {
+export interface NodeSettings extends StoreSettings, SnapshotSettings, Place {
   readonly clusterName: string;
   /** The least time for which a deletion is kept, whatever `gc_grace_seconds` says. */
   readonly minGraceSeconds: number;
@@ -42,6 +43,7 @@ export async function openNode(env: Env, dialer: Dialer, settings: NodeSettings)
         marks.settleAlone();
         await marks.save();
       }
+      await node?.snapshots.keepBefore(state);
       await guard(() => folder.writeState(state));
     });
     const register = (): Promise<void> => metadata.update((state) => registered(state, env, folder, settings));

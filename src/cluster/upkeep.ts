@@ -10,13 +10,20 @@ export class Upkeep {
   buried = Promise.resolve();
   private stopWatching: (() => void) | undefined = undefined;
 
-  constructor(private readonly node: Protocols) {
+  /** `leaving` are the peers that have said farewell. */
+  constructor(
+    private readonly node: Protocols,
+    leaving: Set<string>,
+  ) {
     const { peers, marks, liveness, metadata } = node.local;
     peers.observer = {
       settledMark: () => marks.at.settled,
       heard: (settled) => this.hearSettled(settled),
-      greetedBy: (peer) => liveness.downSinceMs.has(peer) && liveness.check(peer),
-      answeredBy: (peer) => liveness.mark(peer, true),
+      greetedBy(peer) {
+        leaving.delete(peer);
+        if (liveness.downSinceMs.has(peer)) liveness.check(peer);
+      },
+      answeredBy: (peer) => (leaving.size > 0 && leaving.has(peer)) || liveness.mark(peer, true),
       missed: (peer, lost) => (lost ? liveness.mark(peer, false) : liveness.check(peer)),
     };
     metadata.watch((before, after) => this.adopted(before, after));

@@ -42,7 +42,7 @@ export function toTestbedOptions(options: StartOptions): TestbedOptions {
   }
   const scripts: Script[] = [schemaFiles].flat().flatMap((path) => readScripts(pathOf(path)));
   if (schema !== undefined) scripts.push({ name: 'schema', text: schema.replace(/^\uFEFF/, '') });
-  return { port: 0, adminPort: 0, ...settings, memory, scripts, log, embedded: true };
+  return { port: 0, adminPort: 0, drainTimeout: 0, ...settings, memory, scripts, log, embedded: true };
 }
 
 function parse(name: string, value: unknown): unknown {

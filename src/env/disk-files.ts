@@ -53,6 +53,18 @@ export const diskFiles: FileSystem = {
   rename: fs.renameSync,
   remove: (path) => fs.promises.rm(path, { recursive: true, force: true }),
 
+  link(from, to) {
+    try {
+      fs.linkSync(from, to);
+      return 'linked';
+    } catch (error) {
+      // Another device, another owner, or a file system without hard links.
+      if (!['EXDEV', 'EPERM', 'ENOTSUP'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
+      fs.copyFileSync(from, to, fs.constants.COPYFILE_EXCL);
+      return 'copied';
+    }
+  },
+
   async syncDirectory(path) {
     // Windows cannot open a directory, and journals names by itself.
     if (process.platform === 'win32') return;
@@ -72,3 +84,6 @@ export const diskFiles: FileSystem = {
     return undefined;
   },
 };
+
+/** For looking at files that may be another user's, or on a read-only disk. */
+export const readOnlyFiles: FileSystem = { ...diskFiles, open: (path) => new DiskFile(fs.openSync(path, 'r')) };

@@ -25,6 +25,8 @@ export interface FileSystem {
   /** Creates a file, or empties one. */
   create(path: string): File;
   rename(from: string, to: string): void;
+  /** Gives a file that will not change a second name. Where that takes a copy, the copy is not synced. */
+  link(from: string, to: string): 'linked' | 'copied';
   /** Removes a file, or a directory with all that it holds, if it exists. */
   remove(path: string): Promise<void>;
   syncDirectory(path: string): Promise<void>;

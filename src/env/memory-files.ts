@@ -133,6 +133,14 @@ export class MemoryFiles implements FileSystem {
     this.parentOf(to).names.set(basename(to), item);
   }
 
+  link(from: string, to: string): 'linked' {
+    this.beforeStep('create', to);
+    const item = this.find(from);
+    if (!item) throw missing(from);
+    this.parentOf(to).names.set(basename(to), item);
+    return 'linked';
+  }
+
   async remove(path: string): Promise<void> {
     this.beforeStep('remove', path);
     if (this.exists(path)) this.parentOf(path).names.delete(basename(path));

@@ -2,6 +2,7 @@
 import { formatAddress, systemNetwork } from '../env/network.ts';
 import type { MetadataStore } from '../cluster/metadata/store.ts';
 import { networkFor } from './access.ts';
+import { checkFolder } from './folder-check.ts';
 import { layOut } from './layout.ts';
 import { type NodeOptions, type Served, startNode, systemEnv } from './node.ts';
 import { readScripts, type Script } from './scripts.ts';
@@ -33,7 +34,9 @@ export async function startGroup(given: GroupOptions, launch = launchPlainly): P
   const scripts = [...(settings.init === undefined ? [] : readScripts(settings.init)), ...(given.scripts ?? [])];
   const lenient = (settings.memory || given.embedded) && !settings.strictReplication && !settings.etcd;
   const env = systemEnv(settings);
+  checkFolder(env.files, settings.data);
   const [first, ...others] = await layOut(settings, env.files, systemNetwork);
+  for (const { data } of [first, ...others]) if (data !== settings.data) checkFolder(env.files, data);
   const isSeveral = (settings.nodes ?? settings.cores) !== undefined;
   const { store, unlock } = isSeveral ? await openSharedStore(settings, env, networkFor(settings, env.log)) : {};
   let onBroken: (failure: string | undefined) => void;

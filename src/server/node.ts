@@ -8,9 +8,12 @@ import type { Member } from '../cluster/metadata/state.ts';
 import type { MetadataStore } from '../cluster/metadata/store.ts';
 import { openNode } from '../cluster/open.ts';
 import { Doctor } from '../diagnostics/doctor/doctor.ts';
+import { Requests } from '../diagnostics/metrics/requests.ts';
+import { SlowQueries } from '../diagnostics/metrics/slow-queries.ts';
 import { systemClock } from '../env/clock.ts';
 import { diskFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
+import { systemLog } from '../env/log.ts';
 import { MemoryFiles } from '../env/memory-files.ts';
 import { type Address, formatAddress, isLoopback, type Listener, type Network } from '../env/network.ts';
 import { systemRandom } from '../env/random.ts';
@@ -20,6 +23,7 @@ import { createEngine } from '../query/engine.ts';
 import { createSystem } from '../system/system.ts';
 import { networkFor, openGate } from './access.ts';
 import { announceChanges } from './announcer.ts';
+import { withdraw } from './drain.ts';
 import { initialize } from './init.ts';
 import { findPeerTrace, shareTraces } from './peer-traces.ts';
 import { sparingTheLiving } from './probe.ts';
@@ -48,7 +52,7 @@ export interface Served extends Address {
   readonly ready: Promise<void>;
   /** Resolves if it is decommissioned or removed. It should then be stopped. */
   readonly dismissed: Promise<void>;
-  /** Drops the clients and closes the data folder. */
+  /** Lets running requests end, drops the clients and closes the data folder. */
   stop(): Promise<void>;
 }
 
@@ -58,8 +62,13 @@ export interface RunningNode extends Served {
   readonly doctor: Doctor;
 }
 
-export function systemEnv({ memory }: Partial<Settings>): Env {
-  return { clock: systemClock, random: systemRandom, files: memory ? new MemoryFiles() : diskFiles, log: console };
+export function systemEnv({ memory, logFormat }: Partial<Settings>): Env {
+  return {
+    clock: systemClock,
+    random: systemRandom,
+    files: memory ? new MemoryFiles() : diskFiles,
+    log: systemLog(logFormat),
+  };
 }
 
 /** Resolves once the data is recovered and both ports are open. If it fails, it leaves nothing open. */
@@ -77,11 +86,18 @@ export async function startNode(
     .listen(settings, (socket) => switchboard.accept(socket))
     .catch((error: unknown) => Promise.reject(listenError(error, settings, '--port')));
   let opened: ClusterNode | undefined;
+  const requests = new Requests(env.clock, (id) => opened?.store.catalog.byId.has(id) ?? false);
+  const slowQueries = new SlowQueries(env, settings.slowQueryLogTimeout);
   let admin: Listener | undefined;
   let drained: Promise<void> | undefined;
   let stopped: Promise<void> | undefined;
-  const drain = () => (drained ??= native.close().then(() => opened?.close()));
-  const stop = () => (stopped ??= drain().finally(() => admin?.close()));
+  let leave: (() => Promise<void>) | undefined;
+  const drain = () =>
+    (drained ??= Promise.resolve(leave?.()).finally(() => native.close().then(() => opened?.close())));
+  const stop = () =>
+    (stopped ??= drain()
+      .finally(() => requests.close())
+      .finally(() => admin?.close()));
 
   try {
     const { host, port } = await advertisedAddress(settings, native, network);
@@ -98,6 +114,8 @@ export async function startNode(
       directory: settings.data,
       memoryBudgetBytes: settings.memoryBudget,
       minGraceSeconds: settings.minGrace,
+      autoSnapshot: settings.autoSnapshot && !settings.memory,
+      autoSnapshotTtlSeconds: settings.autoSnapshotTtl,
       repairIntervalMs: settings.repairInterval * 1000,
       metadataStore: shared && replace ? sparingTheLiving(shared, replace, env.clock, network) : shared,
     }));
@@ -115,11 +133,19 @@ export async function startNode(
       findTrace: (id) => findPeerTrace(local, id),
     });
     shareTraces(local, system.traces);
-    const plainEngine = createEngine({ limits: settings, observers: [doctor.ledger], coordinator, system, env });
+    const plainEngine = createEngine({
+      limits: settings,
+      observers: [doctor.ledger, requests, slowQueries],
+      coordinator,
+      system,
+      env,
+    });
     const engine = given.intercept?.(plainEngine, coordinator) ?? plainEngine;
     const server = new NativeServer({ engine, tracer: system.traces, gate, env });
     announceChanges(local, network, (event) => server.announce(event));
-    const takeClients = () => void (switchboard.clients = (socket) => server.accept(socket));
+    if (settings.drainTimeout > 0)
+      leave = () => withdraw(coordinator, server, switchboard, settings.drainTimeout * 1000);
+    const takeClients = () => void (drained ?? (switchboard.clients = (socket) => server.accept(socket)));
     const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving')
       .then(() => given.first && runFirst(given.first, plainEngine, coordinator))
       .then(takeClients);
@@ -130,11 +156,25 @@ export async function startNode(
     const loadRoutes = async () => {
       const { createRoutes } = await import('../admin/routes.ts');
       return createRoutes(
-        { env, gate, node: coordinator, system, engine: plainEngine, doctor, drain },
+        {
+          env,
+          gate,
+          node: coordinator,
+          system,
+          engine: plainEngine,
+          doctor,
+          drain,
+          requests,
+          slowQueries,
+          takesClients: () => switchboard.clients !== undefined,
+        },
         await given.adminModules?.(),
       );
     };
-    const adminAddress = { host: isLoopback(native.host) ? native.host : '127.0.0.1', port: settings.adminPort };
+    const adminAddress = {
+      host: settings.adminHost ?? (isLoopback(native.host) ? native.host : '127.0.0.1'),
+      port: settings.adminPort,
+    };
     const http = await network
       .serveHttp(adminAddress, loadRoutes)
       .catch((error: unknown) => Promise.reject(listenError(error, adminAddress, '--admin-port')));

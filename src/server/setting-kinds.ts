@@ -23,8 +23,8 @@ const BYTE_UNITS = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, MB
 const SHORT_BYTE_UNITS = { K: BYTE_UNITS.KiB, M: BYTE_UNITS.MiB, G: BYTE_UNITS.GiB };
 const SECOND_UNITS = { s: 1, m: 60, h: 3600, d: 86_400 };
 
-export function toggle(description: string) {
-  return { description, fallback: 'false', parse: (text: string) => text === 'true' };
+export function toggle(description: string, fallback = false) {
+  return { description, fallback: String(fallback), parse: (text: string) => text === 'true' };
 }
 
 export function name(description: string, fallback: string) {
@@ -51,6 +51,18 @@ export function threshold(description: string, fallback: string) {
 export function size(description: string, fallback: string) {
   const parse = (text: string) => parseQuantity(text, { ...BYTE_UNITS, ...SHORT_BYTE_UNITS }, 'a size such as 50KiB');
   return { description, placeholder: 'SIZE', fallback, unit: 'B', parse };
+}
+
+/** In seconds. */
+export function time(description: string, fallback: string) {
+  return { description, placeholder: 'TIME', fallback, unit: 's', parse: parseSeconds };
+}
+
+/** Seconds as a table's option has them, or a time. */
+export function parseGrace(text: string): number {
+  const seconds = /^\d+$/.test(text) ? Number(text) : parseSeconds(text);
+  if (seconds >= 2 ** 31) throw new SetupError(`Expected at most ${2 ** 31 - 1} seconds.`);
+  return seconds;
 }
 
 function parsePort(text: string): number {
@@ -104,4 +116,13 @@ function parseQuantity(text: string, units: Record<string, number>, expected: st
   const quantity = Math.round(Number(amount) * Number(scale));
   if (!Number.isSafeInteger(quantity)) throw new SetupError(`Expected ${expected}.`);
   return quantity;
+}
+
+export function parseMillis(text: string): number {
+  return parseQuantity(text, { ms: 1, s: 1000 }, 'a time such as 500ms or 2s');
+}
+
+export function parseLogFormat(text: string): 'text' | 'json' {
+  if (text !== 'text' && text !== 'json') throw new SetupError('Expected text or json.');
+  return text;
 }

@@ -1,4 +1,4 @@
-/** A node's settings. Each is declared once, here; its flag, its default and its help derive from that. */
+/** A node's settings. Each is declared once, here; its flag, variable, YAML key and doc row derive from that. */
 import { ClientError } from '../base/errors.ts';
 import { isWildcard } from '../env/network.ts';
 import { safetyFault } from './safety.ts';
@@ -8,6 +8,9 @@ import {
   parseAdvertised,
   parseBudget,
   parseCount,
+  parseLogFormat,
+  parseMillis,
+  parseGrace,
   parseName,
   parseSeconds,
   parseUrls,
@@ -16,6 +19,7 @@ import {
   SetupError,
   size,
   threshold,
+  time,
   toggle,
 } from './setting-kinds.ts';
 
@@ -36,6 +40,11 @@ export const SETTINGS = {
     parse: parseName,
   },
   port: port('the port for CQL clients and other nodes; 0 picks one, and prints it as a line of JSON', '9042'),
+  adminHost: {
+    description: "the admin port's address, if other machines are to reach it",
+    placeholder: 'ADDRESS',
+    parse: parseName,
+  },
   adminPort: port('the port for nodetool', '7199'),
   /** In bytes. */
   memoryBudget: {
@@ -45,14 +54,16 @@ export const SETTINGS = {
     unit: 'B',
     parse: parseBudget,
   },
-  /** In seconds. */
-  minGrace: {
-    description: 'the least time that a deletion is kept, whatever gc_grace_seconds says',
+  minGrace: time('the least time that a deletion is kept, whatever gc_grace_seconds says', '1h'),
+  /** In milliseconds. */
+  slowQueryLogTimeout: {
+    description: 'log the statements that take this long, or with 0 none',
     placeholder: 'TIME',
-    fallback: '1h',
-    unit: 's',
-    parse: parseSeconds,
+    fallback: '500ms',
+    unit: 'ms',
+    parse: parseMillis,
   },
+  logFormat: { description: 'log as text, or as json', placeholder: 'FORMAT', fallback: 'text', parse: parseLogFormat },
   /** In seconds. */
   repairInterval: {
     description: 'how often a cluster repairs by itself, which lets deletions be purged',
@@ -61,6 +72,15 @@ export const SETTINGS = {
     unit: 's',
     parse: (text: string) => Math.max(parseSeconds(text), 1),
   },
+  defaultGcGraceSeconds: {
+    description: 'the gc_grace_seconds of a new table that names none',
+    placeholder: 'SECONDS',
+    fallback: '864000',
+    parse: parseGrace,
+  },
+  autoSnapshot: toggle('keep a snapshot of a table that is dropped or truncated, if the data is on disk', true),
+  autoSnapshotTtl: time('how long to keep such a snapshot; 0 is until it is cleared', '0'),
+  drainTimeout: time('how long a node that is told to stop waits for running requests', '10s'),
   passwordFile: file("make clients log in; the first superuser's password is in this file, which is made if need be"),
   superuser: name("that superuser's name", 'cassandra'),
   resetPassword: toggle('take that password from the file even if the cluster has roles'),

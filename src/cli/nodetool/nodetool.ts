@@ -2,9 +2,9 @@
 import type { Command } from 'commander';
 import { adminClient } from '../admin-client.ts';
 import { type Format, formatOption, serialize } from '../output.ts';
-import { addSnapshotCommands } from '../snapshots.ts';
 import { addClusterCommands } from './cluster.ts';
 import { addNodeCommands } from './node.ts';
+import { addSnapshotCommands } from './snapshots.ts';
 import { addStorageCommands } from './storage.ts';
 import { addTablestats } from './tablestats.ts';
 import type { Commands, Tool } from './tool.ts';
@@ -43,8 +43,14 @@ export function addNodetool(program: Command): void {
     },
     done: async (work) => tool.show({ ok: true, ...Object(await work) }, () => ''),
   };
-  for (const add of [addClusterCommands, addNodeCommands, addTablestats, addTrafficCommands, addStorageCommands]) {
+  for (const add of [
+    addClusterCommands,
+    addNodeCommands,
+    addTablestats,
+    addTrafficCommands,
+    addStorageCommands,
+    addSnapshotCommands,
+  ]) {
     add(tool);
   }
-  addSnapshotCommands(nodetool, tool.ask);
 }

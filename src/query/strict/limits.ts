@@ -2,6 +2,7 @@
 import { InvalidRequestError, ShortfallError } from '../../base/errors.ts';
 import type { Consistency } from '../../base/consistency.ts';
 import { type Address, formatAddress } from '../../env/network.ts';
+import { DEFAULT_OPTIONS } from '../../schema/options.ts';
 import type { Table } from '../../schema/table.ts';
 
 export interface CassandraLimits {
@@ -14,6 +15,8 @@ export interface CassandraLimits {
   readonly batchSizeFailThreshold: number;
   readonly materializedViewsEnabled: boolean;
   readonly dynamicDataMaskingEnabled: boolean;
+  /** For a new table that names none, strict or not. */
+  readonly defaultGcGraceSeconds: number;
 }
 
 export const DEFAULT_LIMITS: CassandraLimits = {
@@ -24,6 +27,7 @@ export const DEFAULT_LIMITS: CassandraLimits = {
   batchSizeFailThreshold: 50 * 1024,
   materializedViewsEnabled: false,
   dynamicDataMaskingEnabled: false,
+  defaultGcGraceSeconds: DEFAULT_OPTIONS.gc_grace_seconds,
 };
 
 const LAST_EXPIRY_SECONDS = 2 ** 31 - 2;

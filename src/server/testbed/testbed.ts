@@ -188,7 +188,12 @@ export class Testbed implements Group {
       for (const machine of this.machines) await machine.revive();
       const nodes = this.running();
       const empties = () => empty(nodes, withSchema ? moment.state : undefined);
-      await nodes.reduce((next, { snapshots }) => () => snapshots.suspended(next), empties)();
+      await nodes.reduce(
+        (next, { snapshots }) =>
+          () =>
+            snapshots.suspended(next),
+        empties,
+      )();
       const byMs = moment.aheadMs - this.clock.aheadMs;
       if (byMs < 0) await rewind(nodes, this.clock, moment.aheadMs);
       else for (const { local } of nodes) local.marks.stepAhead(byMs);
