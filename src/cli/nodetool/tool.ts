@@ -1,7 +1,6 @@
 /** What each group of nodetool's commands is given. */
 import type { Command } from 'commander';
 import type { backupCommands } from '../../admin/backup-commands.ts';
-import type { backupCommands } from '../../admin/backup-commands.ts';
 import type { clusterCommands } from '../../admin/cluster-commands.ts';
 import type { CommandsOf } from '../../admin/module.ts';
 import type { nodeCommands } from '../../admin/node-commands.ts';
