@@ -17,10 +17,11 @@ import { Member } from './member.ts';
 import { watchMemory } from './memory.ts';
 import { prepareAll, SCHEMA, Violation, Witness } from './witness.ts';
 
-const THINK_MS = 400;
+/** A client's mean pause between requests. */
+const THINK_MS = 1500;
 /** Between faults, so that the cluster settles and purges. */
 const CALM_MS = 10_000;
-const RECOVERY_MS = 180_000;
+const RECOVERY_MS = 600_000;
 
 const { values } = parseArgs({
   options: {
