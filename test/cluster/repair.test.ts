@@ -139,3 +139,14 @@ test.each(['block', 'footer'] as const)('an SSTable with a damaged %s is kept if
     { mayLog: /is damaged/, replication: simple(1) },
   )(),
 );
+
+test(
+  'a full repair moves nothing between replicas of which only one has compacted its settled rows',
+  scene(async (cluster, a, b) => {
+    const loading = await traffic(cluster, () => insert(a, range(2000), 'ALL'));
+    await cluster.settle();
+    await a.node.store.compact([tableOf(a.node, 't')]);
+    const repairing = await traffic(cluster, () => repair(b, { full: true }));
+    expect(repairing.bytes).toBeLessThan(loading.bytes / 20);
+  }),
+);

@@ -157,3 +157,17 @@ test('rows read from blocks are those that were read from the memtable', async (
   await database.restart();
   expect(await answers()).toEqual(expected);
 });
+
+test('a grouped read that ends at its limit does not fail on the rows beyond', async () => {
+  const database = await new Database().open(
+    KEYSPACE,
+    'CREATE TABLE t (k int, at timestamp, PRIMARY KEY (k, at)) WITH CLUSTERING ORDER BY (at DESC)',
+  );
+  const times = Array.from({ length: 140 }, (_, n) => n + 60_000 * (Math.sign(n - 69) + 1));
+  await Promise.all(times.map((at) => database.execute(`INSERT INTO t (k, at) VALUES (0, ${at})`)));
+  const newest = () =>
+    database.ints('SELECT cast(count(*) AS int) FROM t WHERE k = 0 GROUP BY floor(at, 1m, 60000) LIMIT 1');
+  expect(await newest()).toEqual([70]);
+  await database.flush();
+  expect(await newest()).toEqual([70]);
+});

@@ -67,6 +67,8 @@ export class MerkleTree implements Visitor {
       const cell = entry.cells[place];
       cell.deleted = cell.liveUntil <= nowSeconds;
       if (cell.deleted && cell.deathStamp < purgeableBefore) entry.remove(place);
+      // Each replica rounds the stamps of its values when it happens to rewrite them.
+      else if (!cell.deleted || cell.expiresAt !== 0) cell.stamp = 0;
     }
     if (entry.count === 0) return;
     const leaf = this.hasher.nodeOf(entry.key, this.depth);

@@ -1,4 +1,5 @@
 /** Folds each group of consecutive rows into one row of the result, holding only the group at hand. */
+import { InvalidRequestError } from '../../base/errors.ts';
 import { countWhileNear } from '../../base/gallop.ts';
 import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
@@ -54,10 +55,9 @@ export class Groups implements RowSink {
       const verdict = this.accept(run.at(next++));
       if (verdict !== 'continue') return verdict;
       const start = next;
-      this.lastLength = countWhileNear(run.count - start, this.lastLength, (ahead) => {
-        const row = run.at(start + ahead);
-        return this.isInGroup(row, this.bucketOf(row));
-      });
+      this.lastLength = countWhileNear(run.count - start, this.lastLength, (ahead) =>
+        this.joins(run.at(start + ahead)),
+      );
       next += this.lastLength;
       for (const [i, aggregate] of this.selection.aggregates.entries()) {
         this.fold(this.folds![i], aggregate, run, start, next);
@@ -80,6 +80,16 @@ export class Groups implements RowSink {
     for (let index = start; index < end; index++) {
       if (column === undefined) reading.row = run.at(index);
       fold.add(column === undefined ? argument(reading) : run.lend(index, column));
+    }
+  }
+
+  /** A search looks at rows that the read may never reach, so one that has no bucket fails only once it is accepted. */
+  private joins(row: LiveRow): boolean {
+    try {
+      return this.isInGroup(row, this.bucketOf(row));
+    } catch (error) {
+      if (error instanceof InvalidRequestError) return false;
+      throw error;
     }
   }
 

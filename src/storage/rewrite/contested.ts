@@ -4,7 +4,7 @@
  * are carried over.
  */
 import { compareSlices, type Slice } from '../../base/slice.ts';
-import { EVERYTHING, Keys, type Span } from '../../rows/keys.ts';
+import { contains, EVERYTHING, Keys, type Span } from '../../rows/keys.ts';
 import { ALL_ENTRIES, Cursor } from '../run/cursor.ts';
 import type { Source } from '../source.ts';
 import type { TableStore } from '../table-store.ts';
@@ -31,7 +31,9 @@ export async function contestedSpans(spent: Source, store: TableStore, pace: Pac
       if (!rival.onDisk) cursor.reset();
       if (rows.length > MAX_ROWS || !cursor.seek(position, EVERYTHING.to, false, ALL_ENTRIES)) return 0;
       const row = keys.under(cursor.entry.prefix(cursor.entry.rowKeyLength));
-      if (spent.mayHold(row.from) && own.seek(row.from, row.to, false, ALL_ENTRIES)) rows.push(row);
+      // A seek that finds nothing forgets its block, which the next row would read again.
+      const isFollowed = spent.mayHold(row.from) && own.seek(row.from, EVERYTHING.to, false, ALL_ENTRIES);
+      if (isFollowed && contains(row, own.entry)) rows.push(row);
       position = row.to;
       return LOOK_UP_WORK;
     });

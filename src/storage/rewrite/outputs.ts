@@ -12,7 +12,7 @@ import { dataFileName, type Summary, type Window } from '../sstable/format.ts';
 import type { SSTableContext } from '../sstable/sstable.ts';
 import { SectionWriter, SSTableWriter } from '../sstable/sstable-writer.ts';
 import type { TableStore } from '../table-store.ts';
-import { isScrap, Windows } from './windows.ts';
+import { isScrap, staysMerged, Windows } from './windows.ts';
 
 /** Further windows share a file, which its next compaction splits. */
 const MAX_WINDOWS = 32;
@@ -30,7 +30,6 @@ export class Outputs {
   private readonly windows: Windows | undefined;
   /** The window that scraps pass on to their one output. */
   private readonly kept: Window | undefined;
-  private readonly partitions: number;
   /** The window of each cell of the entry at hand, and the cells of one of them. */
   private readonly numbers: number[] = [];
   private readonly part = new MergedEntry();
@@ -39,11 +38,10 @@ export class Outputs {
     private readonly context: SSTableContext,
     private readonly manifest: Manifest,
     private readonly store: TableStore,
-    inputs: readonly Source[],
+    private readonly inputs: readonly Source[],
   ) {
-    this.partitions = inputs.reduce((sum, { partitions }) => sum + partitions, 0);
     this.kept = inputs.every(isScrap) ? inputs[0].summary.window : undefined;
-    this.windows = this.kept ? undefined : Windows.of(store);
+    this.windows = this.kept || staysMerged(inputs, store) ? undefined : Windows.of(store);
   }
 
   get all(): Output[] {
@@ -93,6 +91,13 @@ export class Outputs {
     return number;
   }
 
+  /** A filter for all the inputs in each window's file would take memory by the square of their number. */
+  private partitionsFor(number: number): number {
+    const { inputs, windows } = this;
+    const near = number === NO_WINDOW ? [] : inputs.filter((input) => windows!.meets(number, input));
+    return (near.length > 0 ? near : inputs).reduce((sum, { partitions }) => sum + partitions, 0);
+  }
+
   private writerFor(number: number): SSTableWriter {
     const known = this.byWindow.get(number);
     if (known !== undefined) return known.writer;
@@ -102,7 +107,7 @@ export class Outputs {
     const path = join(this.store.directory, dataFileName(generation));
     const file = env.files.create(path);
     const sections = new SectionWriter(file, codec, options.compression.enabled !== 'false');
-    const bloom = BloomFilter.sizedFor(this.partitions, options.bloom_filter_fp_chance);
+    const bloom = BloomFilter.sizedFor(this.partitionsFor(number), options.bloom_filter_fp_chance);
     const writer = new SSTableWriter(sections, bloom, tuning);
     this.byWindow.set(number, { generation, path, file, writer });
     return writer;

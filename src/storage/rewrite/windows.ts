@@ -29,6 +29,11 @@ export function isScrap(source: Source): source is SSTable {
   return source.summary.window.kind >> 1 === LASTING && source.sizeBytes < SCRAP_BYTES;
 }
 
+/** Files that were merged because there were too many stay so while there are many, or the two would take turns. */
+export function staysMerged(inputs: readonly Source[], { sstables }: TableStore): boolean {
+  return sstables.length > MAX_FILES / 2 && inputs.every((input) => input instanceof SSTable && !input.summary.window);
+}
+
 export class Windows {
   private constructor(
     readonly seconds: number,
@@ -65,6 +70,12 @@ export class Windows {
 
   windowOf(number: number): Window {
     return { endSeconds: (Math.floor(number / KINDS) + 1) * this.seconds, kind: number % KINDS };
+  }
+
+  /** Whether some of the source arrived in the window. */
+  meets(number: number, { stats }: Source): boolean {
+    const { endSeconds } = this.windowOf(number);
+    return stats.oldestStamp / 1e6 < endSeconds && stats.newestStamp / 1e6 >= endSeconds - this.seconds;
   }
 
   private number(arrivalSeconds: number, lifetime: number, { timestamp }: Floor): number {
