@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { printed } from '../cli/processes.ts';
 import { Project } from './project.ts';
 import { makeSources, ROOT, type Sources } from './sources.ts';
@@ -14,8 +14,8 @@ const NODES = [process.execPath, ...(process.env.NODES?.split(delimiter).filter(
   major: Number.parseInt(execFileSync(path, ['-p', 'process.versions.node'], { encoding: 'utf8' })),
 }));
 const INSTALLS = [
-  ...NODES.map((node) => ({ ...node, source: 'tarball' as const })),
   { ...NODES[0], source: 'git' as const },
+  ...NODES.map((node) => ({ ...node, source: 'tarball' as const })),
 ];
 const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-x64', 'darwin-arm64', 'win32-x64'];
 const CHEAP_READ = /Read 10 live rows and \d tombstone cells/;
@@ -30,14 +30,14 @@ beforeAll(() => {
 });
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
-describe.for(INSTALLS)('from the $source on Node $major', ({ source, path, major }) => {
+describe.concurrent.for(INSTALLS)('from the $source on Node $major', ({ source, path, major }) => {
   let project: Project;
   beforeAll(async () => {
     project = new Project(mkdtempSync(join(folder, 'project-')), path);
     await project.run('npm', 'install', '--no-audit', '--prefer-offline', '--engine-strict', sources[source]);
   });
 
-  test('the command runs the lab', async () => {
+  test('the command runs the lab', async ({ onTestFinished }) => {
     const server = project.spawn('cenotaph', 'serve', '--port', '0', '--admin-port', '0');
     onTestFinished(() => void server.kill('SIGKILL'));
     const { host, port, adminPort } = JSON.parse(await printed(server, /^\{.*\}\n/m));

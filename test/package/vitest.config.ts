@@ -2,5 +2,5 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/package/*.test.ts'], testTimeout: 300_000, hookTimeout: 300_000 },
+  test: { include: ['test/package/*.test.ts'], testTimeout: 300_000, hookTimeout: 300_000, maxConcurrency: 3 },
 });
