@@ -5,7 +5,7 @@ import type { Switchboard } from './switchboard.ts';
 
 const POLL_MS = 10;
 /** For a client to read its last answers and hang up. */
-const HANG_UP_MS = 1000;
+const HANG_UP_MS = 1500;
 
 export async function withdraw(node: ClusterNode, server: NativeServer, switchboard: Switchboard, timeoutMs: number) {
   const { background, env } = node.local;

@@ -25,8 +25,10 @@ export async function restoreFolders(
   const { files } = env;
   const { data } = settings;
   checkFolder(files, data);
-  const folders = nodeFolders(env, data);
   const isPath = basename(snapshot) !== snapshot;
+  const all = nodeFolders(env, data);
+  // A single node that grew into several is still in the folder itself, where only a path singles it out.
+  const folders = isPath && all[0] === data ? [data] : all;
   if (folders.length > 1 && (!together || isPath)) {
     throw new SetupError(
       `${data} holds ${folders.length} nodes: restore all with a snapshot's name and --cluster, or one with --data ${folders[1]}`,
@@ -70,7 +72,8 @@ export async function restoreFolders(
       const aside = await rollBack(env, folder, plans[i]);
       say(`Restored ${folder} from ${plans[i].snapshot}`);
       if (aside) say(`What it held is in ${aside}: delete that once you no longer need it`);
-      if (plans[i].catchesUp) say('Once started, it catches up with the other replicas before it serves their ranges');
+      if (plans[i].catchesUp)
+        say('Once started, it copies its ranges from the other replicas. To take them all back, add --cluster');
     }
   } finally {
     for (const unlock of unlocks) unlock();

@@ -2,6 +2,7 @@
 import { ClusterError, InvalidRequestError, messageOf } from '../../base/errors.ts';
 import { Serial } from '../../base/serial.ts';
 import { formatAddress } from '../../env/network.ts';
+import { byName } from '../../schema/schema.ts';
 import type { Table } from '../../schema/table.ts';
 import { filesOf, Shelf } from '../../storage/snapshots/shelf.ts';
 import { storedTables } from '../local-table.ts';
@@ -201,6 +202,10 @@ export class Snapshots {
 
 /** What it takes to read some tables, and to know whose ranges were whose. */
 function narrowed(state: ClusterState, tables: readonly Table[]): ClusterState {
-  const keyspaces = [...state.schema.keyspaces].filter(([name]) => tables.some(({ keyspace }) => keyspace === name));
-  return { ...state, secret: '', roles: [], schema: { ...state.schema, keyspaces: new Map(keyspaces) } };
+  const ids = new Set(tables.map(({ id }) => id));
+  const keyspaces = [...state.schema.keyspaces.values()]
+    .map((keyspace) => ({ ...keyspace, tables: byName([...keyspace.tables.values()].filter(({ id }) => ids.has(id))) }))
+    .filter((keyspace) => keyspace.tables.size > 0);
+  const numbers = Object.fromEntries(tables.map(({ id }) => [id, state.numbers[id]]));
+  return { ...state, secret: '', roles: [], numbers, schema: { ...state.schema, keyspaces: byName(keyspaces) } };
 }

@@ -99,7 +99,7 @@ export class Metadata {
   private checked(state: ClusterState): ClusterState {
     if (this.state === NO_CLUSTER || state.secret === this.state.secret) return state;
     throw new ForeignClusterError(
-      'The metadata store belongs to another cluster than this data folder: to join that cluster, start with an empty folder',
+      'The metadata store belongs to another cluster than this data folder: to join that cluster, start with an empty folder. After restore --cluster, restore this node too',
     );
   }
 
@@ -112,6 +112,6 @@ export class Metadata {
 
 function lostState(): ClusterError {
   return new ClusterError(
-    "The metadata store has lost this cluster's latest state: restore it, or check that it is the right one",
+    "The metadata store has lost this cluster's latest state: check that it is the right one, and run nodetool rebuildetcd",
   );
 }

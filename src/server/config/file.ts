@@ -81,7 +81,8 @@ function entriesOf(path: string): Entry[] {
 
 function contentsOf(path: string): string {
   try {
-    return readText(path);
+    // YAML counts a lone carriage return as a line break, and the parser does not.
+    return readText(path).replaceAll(/\r\n?/g, '\n');
   } catch (error) {
     throw new SetupError(`Cannot read the settings file ${path}: ${messageOf(error)}`);
   }
