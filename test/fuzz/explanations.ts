@@ -141,6 +141,12 @@ const RULES: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'empty-key-in-empty-read': ({ text, ours, theirs }) =>
     text.startsWith('SELECT') && ours.message === 'Key may not be empty' && !theirs.error,
 
+  'ordered-empty-read': ({ text, ours, theirs }) =>
+    theirs.message.startsWith('Cannot page queries') &&
+    !ours.error &&
+    ours.rows.length === 0 &&
+    text.includes(' IN ()'),
+
   'paged-read': ({ unpaged, ...difference }) =>
     unpaged !== undefined && (agree(difference.ours, unpaged) || !!explain({ ...difference, theirs: unpaged })),
 
