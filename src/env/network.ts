@@ -34,6 +34,8 @@ export interface Socket {
 }
 
 export interface Receiver {
+  /** Whether a caller has got through its greeting, and through the proof of who it is if one is needed. */
+  readonly isOpen?: boolean;
   /** The chunk is the receiver's to keep. */
   receive(chunk: Buffer): void;
   /** A backlog of unsent bytes has gone. */

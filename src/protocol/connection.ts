@@ -2,13 +2,14 @@
  * One client's socket. It writes once per turn of the event loop, and stops reading while too much is unanswered or
  * unsent, so that slow storage or a client that does not read holds the client back instead of filling memory.
  */
-import type { ClientError } from '../base/errors.ts';
+import { type ClientError, OverloadedError } from '../base/errors.ts';
 import type { Receiver, Socket } from '../env/network.ts';
 import type { BodyReader } from './body-reader.ts';
+import { Dismissal } from './dismissal.ts';
 import { EVENT_STREAM, type Version } from './envelope.ts';
-import { StoppingError } from './error-codes.ts';
 import type { ServerEvent } from './events.ts';
 import { Inbox, LostStreamError, type RequestSink } from './inbox.ts';
+import type { Load } from './load.ts';
 import { Outbox } from './outbox.ts';
 import { Request } from './request.ts';
 import { type Link, type Services, Session } from './session.ts';
@@ -17,18 +18,12 @@ import type { Framing } from './startup.ts';
 const MIB = 1024 * 1024;
 const MAX_UNSENT_BYTES = MIB;
 const MAX_RUNNING_BYTES = 4 * MIB;
-const MAX_NODE_RUNNING_BYTES = 32 * MIB;
-const MAX_NODE_ARRIVING_BYTES = 128 * MIB;
+/** Less than this is no backlog, and a socket may not say when it has gone. */
+const BACKLOG_BYTES = 64 * 1024;
 const MAX_UNREAD_EVENTS = 10_000;
 
 /** What a running request holds besides its body. */
 const REQUEST_OVERHEAD_BYTES = 1024;
-
-/** What all of a node's connections hold together. */
-export interface Load {
-  runningBytes: number;
-  arrivingBytes: number;
-}
 
 export class Connection implements Receiver, RequestSink, Link {
   version: Version = 5;
@@ -38,9 +33,12 @@ export class Connection implements Receiver, RequestSink, Link {
   /** A `lost` connection reads no more, and closes once its running requests are answered. */
   private state: 'reading' | 'paused' | 'lost' | 'closed' = 'reading';
   private flushScheduled = false;
-  private dismissed = false;
+  private dismissal: Dismissal | undefined = undefined;
+  private refusal: ClientError | undefined = undefined;
   private runningBytes = 0;
   private arrivingBytes = 0;
+  private unsentBytes = 0;
+  private backlogBytes = 0;
   private unreadEvents = 0;
 
   constructor(
@@ -52,8 +50,12 @@ export class Connection implements Receiver, RequestSink, Link {
     this.session = new Session(this, services, socket.remoteHost);
   }
 
+  get isOpen(): boolean {
+    return this.session.isAdmitted;
+  }
+
   get hasRoom(): boolean {
-    return this.session.isAdmitted && this.load.arrivingBytes < MAX_NODE_ARRIVING_BYTES;
+    return this.isOpen && this.load.mayArrive;
   }
 
   receive(chunk: Buffer): void {
@@ -63,12 +65,15 @@ export class Connection implements Receiver, RequestSink, Link {
   }
 
   drained(): void {
+    this.noteBacklog(0);
     if (this.state === 'paused') this.serve();
   }
 
   closed(): void {
     this.state = 'closed';
     this.noteArriving(0);
+    this.noteBacklog(0);
+    this.dismissal?.stop();
     this.onClose();
   }
 
@@ -77,7 +82,8 @@ export class Connection implements Receiver, RequestSink, Link {
   }
 
   accept(stream: number, flags: number, opcode: number, body: BodyReader): void {
-    if (this.dismissed) this.refuse(stream, new StoppingError('The node is shutting down, and has not run this'));
+    if (this.refusal) this.refuse(stream, this.refusal);
+    else if (this.dismissal) this.dismissal.held.add(stream);
     else this.session.handle(stream, flags, opcode, body);
   }
 
@@ -98,6 +104,12 @@ export class Connection implements Receiver, RequestSink, Link {
     this.noteRunning(-bodyBytes - REQUEST_OVERHEAD_BYTES);
   }
 
+  checkRoomFor(resultBytes: number): void {
+    if (resultBytes < BACKLOG_BYTES || this.load.maySend) return;
+    this.load.dropStalled();
+    throw new OverloadedError('Too many large results are waiting for their clients to read them: try again later');
+  }
+
   announce(event: ServerEvent): void {
     if (!this.session.events.has(event.type) || this.state === 'closed') return;
     // A pause does not hold events back, so a client that never reads them has to go.
@@ -108,8 +120,23 @@ export class Connection implements Receiver, RequestSink, Link {
 
   /** Refuses new requests, and closes once the running ones are answered. */
   dismiss(): void {
-    this.dismissed = true;
-    this.scheduleFlush();
+    this.dismissal ??= new Dismissal(this.services.env.clock, {
+      isRunning: () => this.runningBytes > 0,
+      refuse: (stream, error) => this.refuse(stream, error),
+      close: () => {
+        if (this.state !== 'closed') this.state = 'lost';
+        this.scheduleFlush();
+      },
+    });
+  }
+
+  /** Answers what has just arrived with `reason`, and closes. */
+  turnAway(reason: ClientError): void {
+    this.refusal = reason;
+    this.services.env.clock.defer(() => {
+      this.flush();
+      this.end();
+    });
   }
 
   /** Its driver then connects again, and logs in. */
@@ -118,7 +145,7 @@ export class Connection implements Receiver, RequestSink, Link {
   }
 
   private serve(): void {
-    const unsentRoom = MAX_UNSENT_BYTES - this.socket.unsentBytes;
+    const unsentRoom = (this.load.maySend ? MAX_UNSENT_BYTES : BACKLOG_BYTES) - this.socket.unsentBytes;
     try {
       let full: boolean;
       do full = this.outbox.sizeBytes >= unsentRoom || this.isBusy();
@@ -138,10 +165,11 @@ export class Connection implements Receiver, RequestSink, Link {
   /** Every connection may run one request, so each is woken by an answer of its own and none starves. */
   private isBusy(): boolean {
     const { runningBytes } = this;
-    return runningBytes >= MAX_RUNNING_BYTES || (runningBytes > 0 && this.load.runningBytes >= MAX_NODE_RUNNING_BYTES);
+    return runningBytes >= MAX_RUNNING_BYTES || (runningBytes > 0 && !this.load.mayRun);
   }
 
   private scheduleFlush(): void {
+    this.noteUnsent();
     if (this.flushScheduled) return;
     this.flushScheduled = true;
     this.services.env.clock.defer(this.flush);
@@ -150,10 +178,11 @@ export class Connection implements Receiver, RequestSink, Link {
   private readonly flush = (): void => {
     this.flushScheduled = false;
     const chunks = this.outbox.take();
-    if (this.state === 'closed') return;
+    if (this.state === 'closed') return this.noteUnsent();
     this.socket.write(chunks);
+    this.noteBacklog(this.socket.unsentBytes < BACKLOG_BYTES ? 0 : this.socket.unsentBytes);
     if (this.state === 'paused') this.serve();
-    else if ((this.state === 'lost' || this.dismissed) && this.runningBytes === 0) this.end();
+    else if (this.state === 'lost' && this.runningBytes === 0) this.end();
   };
 
   private end(): void {
@@ -164,6 +193,18 @@ export class Connection implements Receiver, RequestSink, Link {
   private noteRunning(change: number): void {
     this.runningBytes += change;
     this.load.runningBytes += change;
+  }
+
+  private noteBacklog(sizeBytes: number): void {
+    if (sizeBytes !== this.backlogBytes) this.load.noteBacklog(this.socket, sizeBytes > 0);
+    this.backlogBytes = sizeBytes;
+    this.noteUnsent();
+  }
+
+  private noteUnsent(): void {
+    const sizeBytes = this.outbox.sizeBytes + this.backlogBytes;
+    this.load.unsentBytes += sizeBytes - this.unsentBytes;
+    this.unsentBytes = sizeBytes;
   }
 
   private noteArriving(sizeBytes: number): void {

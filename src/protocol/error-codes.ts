@@ -2,7 +2,6 @@
 import { CONSISTENCY_LEVELS } from '../base/consistency.ts';
 import {
   AlreadyExistsError,
-  ClientError,
   ConfigurationError,
   CqlSyntaxError,
   FunctionFailureError,
@@ -23,11 +22,7 @@ import { writeInetAddress, writeMessage, writeShortBytes, writeString, writeStri
 /** Also a `StorageError`: drivers show its message and try another node. */
 const SERVER_ERROR = 0x0000;
 
-/** Sent as IS_BOOTSTRAPPING, on which drivers try another node even with a request that is not idempotent. */
-export class StoppingError extends ClientError {}
-
 const CODES = [
-  [StoppingError, 0x1002],
   [ProtocolError, 0x000a],
   [AuthenticationError, 0x0100],
   [UnavailableError, 0x1000],

@@ -1,18 +1,23 @@
-/** Serves Cassandra's native protocol, versions 3 to 5, to any number of sockets. */
+/** Serves Cassandra's native protocol, versions 3 to 5. */
+import { OverloadedError } from '../base/errors.ts';
 import type { Receiver, Socket } from '../env/network.ts';
-import { Connection, type Load } from './connection.ts';
+import { Connection } from './connection.ts';
 import type { ServerEvent } from './events.ts';
+import { Load } from './load.ts';
 import { ResultEncoder } from './results.ts';
 import type { Services } from './session.ts';
+
+const MAX_CONNECTIONS = 10_000;
 
 export class NativeServer {
   private readonly services: Services;
   private readonly connections = new Set<Connection>();
-  private readonly load: Load = { runningBytes: 0, arrivingBytes: 0 };
+  private readonly load: Load;
 
-  constructor(services: Omit<Services, 'encoders'>) {
+  constructor(services: Omit<Services, 'encoders' | 'resultBytes'>) {
     const encoders = { 3: new ResultEncoder(3), 4: new ResultEncoder(4), 5: new ResultEncoder(5) };
-    this.services = { ...services, encoders };
+    this.services = { ...services, encoders, resultBytes: new WeakMap() };
+    this.load = new Load(services.env.clock);
     services.gate?.onClosing(() => this.connections.forEach((connection) => connection.dismissIfAnonymous()));
   }
 
@@ -20,7 +25,8 @@ export class NativeServer {
     const connection: Connection = new Connection(socket, this.services, this.load, () =>
       this.connections.delete(connection),
     );
-    this.connections.add(connection);
+    if (this.connections.size < MAX_CONNECTIONS) this.connections.add(connection);
+    else connection.turnAway(new OverloadedError(`This node has ${MAX_CONNECTIONS} connections, which is its limit`));
     return connection;
   }
 

@@ -1,6 +1,7 @@
 /** A request, from its envelope to its answer. */
 import type { Slice } from '../base/slice.ts';
 import type { Writer } from '../base/writer.ts';
+import type { Statement } from '../query/api.ts';
 import { Flag } from './envelope.ts';
 import { writeStringList } from './notation.ts';
 import type { Outbox } from './outbox.ts';
@@ -8,6 +9,7 @@ import type { KnownColumns } from './results.ts';
 import type { TraceSession } from './tracing.ts';
 
 export class Request implements KnownColumns {
+  statement: Statement | undefined = undefined;
   skipMetadata = false;
   metadataId: Slice | undefined = undefined;
   trace: TraceSession | undefined = undefined;

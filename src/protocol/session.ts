@@ -4,7 +4,7 @@ import type { Eventually } from '../base/eventually.ts';
 import { withoutSecrets } from '../cql/secrets.ts';
 import type { Env } from '../env/env.ts';
 import type { Gate, User } from '../query/access/gate.ts';
-import type { BatchKind, Engine, Result } from '../query/api.ts';
+import type { BatchKind, Engine, Result, Statement } from '../query/api.ts';
 import type { BodyReader } from './body-reader.ts';
 import { EVENT_STREAM, Flag, Opcode, opcodeName, type Version } from './envelope.ts';
 import { writeError } from './error-codes.ts';
@@ -21,6 +21,8 @@ import { describeRequest, type Tracer } from './tracing.ts';
 const BATCH_KINDS: readonly BatchKind[] = ['logged', 'unlogged', 'counter'];
 const PREPARE_IN_KEYSPACE = 0x01;
 const NO_TOKEN = -1;
+/** What is expected of a query that has not been answered before. */
+const UNKNOWN_RESULT_BYTES = 64 * 1024;
 
 /** What all of a node's connections share. */
 export interface Services {
@@ -29,6 +31,8 @@ export interface Services {
   readonly gate?: Gate;
   readonly env: Pick<Env, 'clock' | 'log'>;
   readonly encoders: Readonly<Record<Version, ResultEncoder>>;
+  /** The size of the last result for which each query had to wait. */
+  readonly resultBytes: WeakMap<Statement, number>;
 }
 
 /** What a session needs from its connection. */
@@ -40,6 +44,7 @@ export interface Link {
   /** Counts a request that has to wait against the bytes in flight, until its `release`. */
   hold(bodyBytes: number): void;
   release(bodyBytes: number): void;
+  checkRoomFor(resultBytes: number): void;
 }
 
 export class Session {
@@ -178,7 +183,7 @@ export class Session {
     const id = body.shortBytes();
     const metadataId = version >= 5 ? body.slice(body.u16()) : undefined;
     const parameters = readParameters(body, version, this.user);
-    const statement = this.engine.prepared(id);
+    const statement = (request.statement = this.engine.prepared(id));
     // The columns of a conditional write vary with its outcome, so drivers must not cache them.
     if (statement.columns.length > 0) request.metadataId = metadataId;
     request.skipMetadata = parameters.skipMetadata && statement.columns.length > 0;
@@ -192,7 +197,8 @@ export class Session {
     request.skipMetadata = parameters.skipMetadata;
     this.trace(request, 'Execute CQL3 query', parameters, text);
     request.trace?.event(`Parsing ${withoutSecrets(text)}`);
-    return this.engine.plan(text, parameters.keyspace ?? this.keyspace).execute(parameters);
+    request.statement = this.engine.plan(text, parameters.keyspace ?? this.keyspace);
+    return request.statement.execute(parameters);
   }
 
   private batch(request: Request, body: BodyReader, version: Version): Eventually<Result> {
@@ -229,14 +235,19 @@ export class Session {
 
   /** A method of its own, so that a result which is ready does not pay for the closures' scope. */
   private settleLater(request: Request, pending: Promise<Result>, encoder: ResultEncoder): void {
-    this.link.hold(request.bodyBytes);
+    const { resultBytes } = this.services;
+    const query = request.statement?.columns.length ? request.statement : undefined;
+    // A short request can build a long result, so that counts too.
+    const heldBytes = request.bodyBytes + (query ? (resultBytes.get(query) ?? UNKNOWN_RESULT_BYTES) : 0);
+    this.link.hold(heldBytes);
     pending.then(
       (result) => {
-        this.link.release(request.bodyBytes);
+        this.link.release(heldBytes);
+        if (query && result.kind === 'rows') resultBytes.set(query, result.rows.length);
         this.succeed(request, result, encoder);
       },
       (error: unknown) => {
-        this.link.release(request.bodyBytes);
+        this.link.release(heldBytes);
         this.fail(request, error);
       },
     );
@@ -245,6 +256,7 @@ export class Session {
   private succeed(request: Request, result: Result, encoder: ResultEncoder): void {
     try {
       if (result.kind === 'keyspace') this.keyspace = result.keyspace;
+      if (result.kind === 'rows') this.link.checkRoomFor(result.rows.length);
       encoder.write(result, request, request.answer(this.outbox, Opcode.RESULT, result.warnings));
       this.outbox.end();
     } catch (error) {

@@ -71,7 +71,8 @@ function statementCache(maxSize: number): LRUCache<string, PlannedStatement> {
 
 /** Covers the text, the tree and plan that it gives, and the slab in which the plan builds keys. */
 function estimateBytes({ text, variables, columns }: PlannedStatement): number {
-  return 10 * 1024 + 32 * text.length + 256 * (variables.length + columns.length);
+  const listItems = text.split(',').length;
+  return 10 * 1024 + 32 * text.length + 512 * listItems + 256 * (variables.length + columns.length);
 }
 
 type Modifying = PlannedStatement & { readonly plan: ModificationPlan };

@@ -81,7 +81,7 @@ export async function startNode(
   const settings = completeSettings(given);
   const { etcd, clusterName, replace } = settings;
   const shared = etcd ? new EtcdMetadataStore(env, network, etcd, clusterName) : metadataStore;
-  const switchboard = new Switchboard();
+  const switchboard = new Switchboard(env.clock);
   const native = await network
     .listen(settings, (socket) => switchboard.accept(socket))
     .catch((error: unknown) => Promise.reject(listenError(error, settings, '--port')));
