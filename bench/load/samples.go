@@ -49,7 +49,7 @@ type dataSet struct {
 	source func(random *rand.Rand, startMs int64) func() sample
 }
 
-var dataSets = map[string]dataSet{"vehicles": vehicles, "second": second}
+var dataSets = map[string]dataSet{"vehicles": vehicles, "trades": trades, "unseen": unseen}
 
 func (d dataSet) open(series int64) func() sample {
 	random := rand.New(rand.NewPCG(uint64(series), 0x5e71e5))

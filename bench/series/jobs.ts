@@ -2,7 +2,7 @@
 import type { Job, Target } from '../target.ts';
 
 /** bench/load/samples.go has a data set of each name. */
-export const DATA_SETS = ['vehicles', 'second'];
+export const DATA_SETS = ['vehicles', 'trades', 'unseen'];
 export const LENGTHS = [30, 300];
 export const ROWS_PER_WRITE: Readonly<Record<string, number>> = { singly: 1, batches: 30 };
 export const WAYS = Object.keys(ROWS_PER_WRITE);

@@ -1,4 +1,4 @@
-// The data set that storage is not tuned to: a stock's trades, which come in bursts and have few smooth columns.
+// A stock's trades, which come in bursts and have few smooth columns.
 
 package main
 
@@ -11,7 +11,7 @@ import (
 
 var venues = []string{"XNAS", "XNYS", "ARCX", "BATS", "EDGX", "IEXG", "MEMX", "FINR"}
 
-var second = dataSet{
+var trades = dataSet{
 	keyName: "symbol",
 	keyType: "text",
 	key:     func(series int64) any { return strings.ToUpper(strconv.FormatInt(series+500_000, 36)) },
