@@ -26,7 +26,7 @@ export class Background {
 
   /** Runs a task that nobody waits for. It is expected to meet absent peers and full disks, and is tried again later. */
   run(task: () => Promise<unknown>): void {
-    if (!this.stopped) void this.track(task());
+    if (!this.stopped) void this.track((async () => task())());
   }
 
   /** Runs `task` again and again, with a pause before each time. */

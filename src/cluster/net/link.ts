@@ -1,11 +1,14 @@
 /**
  * A connection between two nodes. It carries frames, and writes once per turn of the event loop.
  *
- *     frame  length (4), kind (1), request id (4), the sender's epoch (4) and settled mark (8), JSON length (4), JSON, bytes
+ *     frame  length (4), CRC-32 of the rest (4), kind (1), request id (4), the sender's epoch (4) and settled mark (8),
+ *            JSON length (4), JSON, bytes
  *
  * The dialling node sends `PEER_MAGIC` first, by which the port that it shares with drivers knows it. No frame
  * but the handshake's is sent or taken until the other end has proved that it belongs.
  */
+import { crc32 } from 'node:zlib';
+import { bufferOn } from '../../base/buffers.ts';
 import { InputBuffer } from '../../base/input-buffer.ts';
 import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
@@ -28,7 +31,8 @@ export interface Frame {
   readonly bytes: Slice;
 }
 
-const HEADER_BYTES = 25;
+const CHECKED_FROM = 8;
+const HEADER_BYTES = 29;
 const MAX_FRAME_BYTES = 256 * 2 ** 20;
 /** Until a stranger has shown that it belongs. */
 const MAX_HANDSHAKE_BYTES = 1024;
@@ -158,17 +162,18 @@ export class Link implements Receiver {
     const { bytes, view, start, length } = this.input;
     if (length < HEADER_BYTES) return undefined;
     const size = view.getUint32(start);
-    const textEnd = HEADER_BYTES + view.getUint32(start + 21);
+    const textEnd = HEADER_BYTES + view.getUint32(start + 25);
     if (textEnd > size || size > (this.isOpen ? MAX_FRAME_BYTES : MAX_HANDSHAKE_BYTES)) {
       throw new RangeError('Not a frame');
     }
     if (length < size) return undefined;
+    if (view.getUint32(start + 4) !== checksumOf(view, start, size)) throw new RangeError('A damaged frame');
     this.input.skip(size);
     return {
-      kind: view.getUint8(start + 4),
-      id: view.getInt32(start + 5),
-      epoch: view.getInt32(start + 9),
-      settled: view.getFloat64(start + 13),
+      kind: view.getUint8(start + 8),
+      id: view.getInt32(start + 9),
+      epoch: view.getInt32(start + 13),
+      settled: view.getFloat64(start + 17),
       json: JSON.parse(bytes.toString('utf8', start + HEADER_BYTES, start + textEnd)),
       bytes: new Slice(view, start + textEnd, start + size),
     };
@@ -178,7 +183,10 @@ export class Link implements Receiver {
 function writeFrame({ kind, id, epoch, settled, json, bytes }: Frame, out: Writer): void {
   const text = JSON.stringify(json ?? null);
   const textBytes = Buffer.byteLength(text);
-  out.i32(HEADER_BYTES + textBytes + bytes.length);
+  const offset = out.length;
+  const size = HEADER_BYTES + textBytes + bytes.length;
+  out.i32(size);
+  out.i32(0);
   out.u8(kind);
   out.i32(id);
   out.i32(epoch);
@@ -187,4 +195,10 @@ function writeFrame({ kind, id, epoch, settled, json, bytes }: Frame, out: Write
   const at = out.reserve(textBytes);
   out.bytes.write(text, at);
   out.slice(bytes);
+  out.patchI32(offset + 4, checksumOf(out.view, out.placeOf(offset), size));
+}
+
+/** TCP's own is weak, and a wrong bit could become a replica's data or its settled mark. */
+function checksumOf(view: DataView, start: number, size: number): number {
+  return crc32(bufferOn(view.buffer, view.byteOffset + start + CHECKED_FROM, size - CHECKED_FROM));
 }
