@@ -1,5 +1,5 @@
 /**
- * Ends a client's connection without failing a request. The protocol cannot ask a driver to stop sending, and a request
+ * Ends a client's connection as gently as it can. The protocol cannot ask a driver to stop sending, and a request
  * that crosses the close on the wire is lost. So new requests are held until the client falls silent, and are then
  * refused in the same write that closes. The refusal is Unavailable, on which drivers try another node even with a
  * request that is not idempotent.

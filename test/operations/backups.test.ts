@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { reseed } from '../../src/cluster/backup/reseed.ts';
 import { planRollback, rollBack } from '../../src/cluster/backup/rollback.ts';
-import { encodeState, stateFromJson } from '../../src/cluster/metadata/state.ts';
+import { decodeState, encodeState, stateFromJson } from '../../src/cluster/metadata/state.ts';
 import { EmbeddedMetadataStore } from '../../src/cluster/metadata/store.ts';
 import { held, insert, range, scene, select, simple, spread, without } from '../cluster/scenes.ts';
 import type { Machine } from '../sim/machine.ts';
@@ -197,6 +197,9 @@ test(
     await c.stop();
     await b.execute('CREATE TABLE u (k int PRIMARY KEY)');
     await expect(reseed(a.node.local, empty, false)).rejects.toThrow('may know of a later change');
+    const forced = new EmbeddedMetadataStore();
+    expect(await reseed(a.node.local, forced, true)).toBe(true);
+    expect(decodeState((await forced.read())!).epoch).toBeGreaterThan(a.node.local.metadata.state.epoch + 1000);
     await c.start();
     await cluster.calm();
     expect(await reseed(c.node.local, empty, false)).toBe(true);
