@@ -62,6 +62,17 @@ describe('statements', () => {
     expect((await root.execute('SELECT * FROM ks.t')).rowLength).toBe(1);
   });
 
+  test('an aggregate sees only masked values, also once they are in a file', async () => {
+    const { node, root, ann } = await shop();
+    await executeAll(root, [
+      'GRANT SELECT ON ks.t TO ann',
+      ...[1, 2, 3].map((k) => `INSERT INTO ks.t (k, v) VALUES (${k}, '${SECRET}')`),
+    ]);
+    await node.coordinator.store.flush([node.coordinator.schema.keyspaces.get('ks')!.tables.get('t')!]);
+    const greatest = async (client: typeof ann) => (await client.execute('SELECT max(v) FROM ks.t')).first().get(0);
+    expect([await greatest(ann), await greatest(root)]).toEqual(['****', SECRET]);
+  });
+
   test('a paging state does not show a masked key', async () => {
     const { root, ann } = await shop();
     await executeAll(root, [

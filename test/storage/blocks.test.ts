@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Slice, viewOf } from '../../src/base/slice.ts';
 import { Writer } from '../../src/base/writer.ts';
+import { Block } from '../../src/storage/block/block.ts';
 import { BlockInput } from '../../src/storage/block/input.ts';
 import { readValues } from '../../src/storage/block/values.ts';
 import { ValueList, ValuesWriter } from '../../src/storage/block/values-writer.ts';
@@ -170,4 +171,21 @@ test('a grouped read that ends at its limit does not fail on the rows beyond', a
   expect(await newest()).toEqual([70]);
   await database.flush();
   expect(await newest()).toEqual([70]);
+});
+
+test('the timestamps of all the columns of a row in a block cost one decoding of it', async () => {
+  const names = Array.from({ length: 20 }, (_, n) => `v${n}`);
+  const database = await new Database().open(
+    KEYSPACE,
+    `CREATE TABLE t (k int PRIMARY KEY, ${names.map((name) => `${name} int`).join()})`,
+    ...[1, 2].map(
+      (k) => `INSERT INTO t (k, ${names.join()}) VALUES (${k}, ${names.map(() => 0).join()}) USING TTL ${k}`,
+    ),
+  );
+  await database.flush();
+  const absorb = vi.spyOn(Block.prototype, 'absorb');
+  onTestFinished(() => absorb.mockRestore());
+  const { rows } = await database.execute(`SELECT ${names.map((name) => `ttl(${name})`).join()} FROM t`);
+  expect(rows.map((row) => row[19]!.readInt32BE())).toEqual([1, 2]);
+  expect(absorb).toHaveBeenCalledTimes(2);
 });

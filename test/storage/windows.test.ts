@@ -90,6 +90,20 @@ test('a merge of everything still leaves a file for each window', async () => {
   expect(filesOf(database).map(({ stats }) => stats.entries)).toEqual([750, 750, 750, 750]);
 });
 
+test('a read from the start of a partition reads no block of the expired files before its first row', async () => {
+  const database = await open('ASC');
+  await database.execute('ALTER TABLE t WITH gc_grace_seconds = 864000');
+  for (const day of [0, 1, 2, 3]) {
+    await database.execute(`INSERT INTO t (k, c) VALUES (2, ${ROWS * day})`);
+    await liveDay(database, day, 1);
+  }
+  await database.restart();
+  const expired = filesOf(database).filter(({ stats }) => stats.liveUntil === 0);
+  const blocksRead = watchBlocks(expired);
+  expect(await database.ints('SELECT c FROM t WHERE k = 0 LIMIT 1')).toEqual([2 * ROWS]);
+  expect([expired.length, blocksRead()]).toEqual([2, 0]);
+});
+
 test.each(['ASC', 'DESC'])('a read opens only the files of its range of rows, ordered %s', async (order) => {
   const database = await open(order);
   for (const day of [0, 1, 2]) await liveDay(database, day);

@@ -82,7 +82,8 @@ export class Selection implements SelectionHooks, PartScope {
     const part = partOf(selector, this);
     return typedExpression(part.text, part.type, () => {
       const term = { evaluate: part.plan().value };
-      if (selector.kind === 'column') this.wholeColumns.set(term, columnOf(this.table, selector.name));
+      const column = selector.kind === 'column' ? columnOf(this.table, selector.name) : undefined;
+      if (column && !column.mask) this.wholeColumns.set(term, column);
       return term;
     });
   }

@@ -24,6 +24,8 @@ export class BlockRun implements RowRun, LiveRow {
   private first = 0;
   private step = 1;
   private slot = 0;
+  /** The slot whose cells `row` holds, if any. */
+  private mergedSlot = -1;
   /** Whether the first row is in another partition than the row before it. */
   private opensPartition = false;
   private readonly entry = new Entry();
@@ -45,6 +47,7 @@ export class BlockRun implements RowRun, LiveRow {
     this.slot = this.first = first;
     this.step = step;
     this.count = count;
+    this.mergedSlot = -1;
   }
 
   /** Leaves in `row.key` the partition of the last row that was taken, and returns how many were. */
@@ -124,7 +127,7 @@ export class BlockRun implements RowRun, LiveRow {
   }
 
   cell(column: Column): Written | undefined {
-    return this.merged().cell(column);
+    return (this.mergedSlot === this.slot ? this.view : this.merged()).cell(column);
   }
 
   elements(): readonly never[] {
@@ -159,6 +162,7 @@ export class BlockRun implements RowRun, LiveRow {
 
   private merged(): RowView {
     const { block, slot, row } = this;
+    this.mergedSlot = slot;
     row.reset();
     block.absorb(slot, block.loadEntry(slot, this.entry), row, 0);
     return this.view;

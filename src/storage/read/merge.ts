@@ -150,6 +150,7 @@ export class Merge {
     for (let i = 0; i < this.count && most > 0; i++) {
       const lane = this.lanes[i];
       if (lane === this.leader) continue;
+      if (!this.mayCross(lane, reversed ? this.from : entry, reversed ? entry : this.to)) continue;
       const rival = lane.candidates.skipped ? lane.probe : lane.candidates;
       if (rival === lane.probe && !reversed) rival.seek(entry, this.to, false, ALL_ENTRIES);
       if (rival === lane.probe && reversed) rival.seek(this.from, justAfter(entry, out), true, ALL_ENTRIES);
