@@ -135,8 +135,9 @@ export function writeSize(out: Writer, size: number): void {
 export function readSized(view: DataView, at: number, value: Slice): number {
   let size = view.getUint8(at++);
   if (size === LONG_LENGTH) {
-    size = view.getInt32(at);
+    size = view.getUint32(at);
     at += 4;
+    if (size > view.byteLength) throw new RangeError('A value has a wrong size');
   }
   return value.moveTo(view, at, at + size).end;
 }

@@ -27,7 +27,11 @@ export class Changes {
   next(): boolean {
     this.at = this.following;
     if (this.at >= this.bytes.end) return false;
-    this.following = this.entry.load(this.bytes.view, this.at + HEADER_BYTES).entryEnd;
+    const entry = this.entry.load(this.bytes.view, this.at + HEADER_BYTES);
+    this.following = entry.entryEnd;
+    entry.checkRowKey();
+    if (this.following <= entry.end || this.following > this.bytes.end)
+      throw new RangeError('A change has a wrong size');
     return true;
   }
 

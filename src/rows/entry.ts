@@ -8,6 +8,7 @@
  */
 import { Slice } from '../base/slice.ts';
 import type { Writer } from '../base/writer.ts';
+import { PARTITION_HEADER_BYTES } from './keys.ts';
 
 export const ENTRY_HEADER_BYTES = 12;
 
@@ -25,7 +26,15 @@ export class Entry extends Slice {
     this.view.setInt32(this.start + 4, this.length - ENTRY_HEADER_BYTES);
     this.view.setInt32(this.start + 8, rowKeyLength);
     this.start += ENTRY_HEADER_BYTES;
+    this.checkRowKey();
     return this;
+  }
+
+  /** A scan could never get past such an entry. */
+  checkRowKey(): void {
+    const { rowKeyLength } = this;
+    if (rowKeyLength <= PARTITION_HEADER_BYTES || rowKeyLength > this.length)
+      throw new RangeError('A key has a wrong size');
   }
 
   get entryStart(): number {

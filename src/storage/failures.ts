@@ -22,6 +22,12 @@ export function damaged(path: string, problem: string): DamageError {
   );
 }
 
+/** For bytes that pass their checksum and still make no sense. */
+export function malformed(path: string, error: unknown): unknown {
+  const isFromDisk = error instanceof StorageError || (error instanceof Error && 'syscall' in error);
+  return isFromDisk ? error : damaged(path, `its contents are malformed (${messageOf(error)})`);
+}
+
 export function checkFormat(path: string, version: number, known: number): void {
   if (version !== known) {
     throw new StorageError(`${path} has format version ${version}, and this release reads version ${known}: upgrade`);

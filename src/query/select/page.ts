@@ -1,14 +1,14 @@
 /** Writes the rows of one page of a result, and decides where the page, a partition or the whole result ends. */
 import type { Slice } from '../../base/slice.ts';
-import type { Writer } from '../../base/writer.ts';
 import { partitionOf } from '../../rows/keys.ts';
 import type { LiveRow, RowRun, RowSink, Verdict } from '../../rows/read.ts';
 import type { Column } from '../../schema/table.ts';
 import { writePart } from '../../types/packing.ts';
 import { encodePagingState, type PagingState } from './paging-state.ts';
 import type { Reading, Row } from './reading.ts';
-import { checkResultBytes, PAGE_BYTES } from './result-size.ts';
+import { PAGE_BYTES } from './result-size.ts';
 import type { Output } from './selection.ts';
+import type { ResultWriter } from './writer-pool.ts';
 
 /** In rows. `Infinity` is no limit. */
 export interface Limits {
@@ -34,7 +34,7 @@ export class Page implements RowSink {
     private readonly reading: Reading,
     private readonly limits: Limits,
     resumed: PagingState | undefined,
-    private readonly out: Writer,
+    private readonly out: ResultWriter,
   ) {
     this.earlierRows = resumed ? resumed.rows : 0;
     this.fullBytes = limits.page === Infinity ? Infinity : PAGE_BYTES;
@@ -68,7 +68,7 @@ export class Page implements RowSink {
       const output = outputs[i];
       if (output.column) row.write(output.column, out);
       else writePart(output.evaluate(reading), out);
-      checkResultBytes(out.length);
+      out.checkSize();
     }
 
     const rows = this.earlierRows + ++this.rowCount;

@@ -1,7 +1,6 @@
 /** Runs a planned SELECT: binds it to spans, and reads them through filters and groups into a page. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Eventually } from '../../base/eventually.ts';
-import type { Writer } from '../../base/writer.ts';
 import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Span } from '../../rows/keys.ts';
 import type { ReadStats, RowSink } from '../../rows/read.ts';
@@ -19,7 +18,7 @@ import { decodePagingState, type PagingState, remainingSpans } from './paging-st
 import { startReading } from './reading.ts';
 import type { Output, Selection } from './selection.ts';
 import { Sieve } from './sieve.ts';
-import type { WriterPool } from './writer-pool.ts';
+import type { ResultWriter, WriterPool } from './writer-pool.ts';
 
 export interface Query {
   readonly coordinator: Coordinator;
@@ -75,11 +74,18 @@ export function runQuery(query: Query, execution: Execution): Eventually<Result>
   const rowsWanted = groups ? undefined : Math.min(limits.result, limits.page, limits.partition);
   const lookup = where.lookup(filters);
   const command = { table: where.table, spans, reversed: query.order.reversed, nowSeconds, rowsWanted, lookup };
-  const stats = system
-    ? system.read(command, sink, options.user)
-    : readTable(query, query.origin, execution, command, filters, sink, page);
-  if (stats instanceof Promise) return stats.then((late) => finish(query, options, late, groups, page, limit, out));
-  return finish(query, options, stats, groups, page, limit, out);
+  try {
+    const stats = system
+      ? system.read(command, sink, options.user)
+      : readTable(query, query.origin, execution, command, filters, sink, page);
+    if (!(stats instanceof Promise)) return finish(query, options, stats, groups, page, limit, out);
+    const finished = stats.then((late) => finish(query, options, late, groups, page, limit, out));
+    finished.catch(() => query.writers.release(out));
+    return finished;
+  } catch (error) {
+    query.writers.release(out);
+    throw error;
+  }
 }
 
 function spansToRead({ where, order }: Query, execution: Execution, resumed: PagingState | undefined): readonly Span[] {
@@ -113,7 +119,7 @@ function finish(
   groups: Groups | undefined,
   page: Page,
   limit: number,
-  out: Writer,
+  out: ResultWriter,
 ): Result {
   const { columns } = query;
   const warnings = stats.warnings ? [...(query.warnings ?? []), ...stats.warnings] : query.warnings;

@@ -4,11 +4,9 @@ import { Writer } from '../../base/writer.ts';
 import { type Cell, FOREVER, readSized } from '../../rows/cell.ts';
 import { partitionLength } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
-import { writeCount, writeSigned } from './input.ts';
+import { MAX_ENTRIES, writeCount, writeSigned } from './input.ts';
 import { ValueList, ValuesWriter } from './values-writer.ts';
 
-/** More would make a short read decode too much; fewer would spend too much of the disk on headers. */
-const MAX_ENTRIES = 512;
 /** Every entry has a state in every slot that the block uses, which adds up in a table of many sparse columns. */
 const MAX_STATES = 16 * 1024;
 /** A value up to this long is probably a number, and will shrink to about a byte. */

@@ -20,7 +20,7 @@ import { type Cell, FOREVER, NO_TIMESTAMP, writeSize } from '../../rows/cell.ts'
 import { type Entry, ENTRY_HEADER_BYTES } from '../../rows/entry.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
 import { type LeafStore, Node, prefixOfWord } from '../run/node.ts';
-import { BlockInput } from './input.ts';
+import { BlockInput, MAX_ENTRIES } from './input.ts';
 import { Stream } from './stream.ts';
 import { Column, ONE, Plain, readValues, type Values } from './values.ts';
 
@@ -63,12 +63,12 @@ export class Block extends Node {
     private readonly scratch: BlockScratch,
   ) {
     const input = new BlockInput(viewOf(bytes));
-    const count = input.count();
+    const count = input.countUpTo(MAX_ENTRIES);
     super([], NO_BYTES, 0, count, undefined, store);
     this.meanBytes = input.count();
     this.shortestLife = input.signed() >>> 0;
     this.firstExpiry = input.signed() >>> 0;
-    const partitionCount = input.count();
+    const partitionCount = input.countUpTo(count);
     this.partitions = new Plain(input, partitionCount, input.byte());
     this.partitionNumbers = partitionCount < count ? new Stream(input, count) : undefined;
     this.suffixes = readValues(input, count);
@@ -77,7 +77,7 @@ export class Block extends Node {
     this.names = readRanks(input, count);
     this.versions = readRanks(input, count);
     for (let left = input.count(); left > 0; left--) {
-      const slot = input.count();
+      const slot = input.countUpTo(0xffff);
       this.usedSlots.push(slot);
       this.cells[slot] = new Column(input, count, new Stream(input, count), 1);
     }
@@ -127,6 +127,8 @@ export class Block extends Node {
   /** Gives the entry its key alone. */
   override loadEntry(slot: number, entry: Entry): Entry {
     const { lasting } = this.scratch;
+    // A malformed block, of any table, may have left something half written.
+    lasting.truncate();
     lasting.reserve(ENTRY_HEADER_BYTES);
     this.writeKey(slot, lasting);
     const length = lasting.length - ENTRY_HEADER_BYTES;

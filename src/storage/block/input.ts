@@ -2,6 +2,9 @@
 import type { Writer } from '../../base/writer.ts';
 import type { Stream } from './stream.ts';
 
+/** More would make a short read decode too much; fewer would spend too much of the disk on headers. */
+export const MAX_ENTRIES = 512;
+
 /** Seven bits to a byte, the lowest first. */
 export function writeCount(out: Writer, count: number): void {
   for (; count >= 0x80; count = Math.floor(count / 0x80)) out.u8((count % 0x80) | 0x80);
@@ -44,8 +47,16 @@ export class BlockInput {
     return folded % 2 === 0 ? folded / 2 : -(folded + 1) / 2;
   }
 
+  /** A count that cannot rightly be more than `most`. */
+  countUpTo(most: number): number {
+    const count = this.count();
+    if (count <= most) return count;
+    throw new RangeError('A block has a wrong count');
+  }
+
   /** Passes over `length` bytes, and returns where they begin. */
   skip(length: number): number {
+    if (!(this.at + length <= this.view.byteLength)) throw new RangeError('A block is cut short');
     return (this.at += length) - length;
   }
 }

@@ -51,7 +51,7 @@ export class Stream {
     if (kind === CONSTANT || kind === MIRROR) this.value = input.signed() | 0;
     if (kind === RICE) this.rice = new RiceDecoder(input);
     if (kind === RUNS) {
-      const runs = input.count();
+      const runs = input.countUpTo(count);
       this.source = new Stream(input, runs, true);
       this.runEnds = new Stream(input, runs, true);
     }
@@ -77,13 +77,16 @@ export class Stream {
   private decodeThrough(index: number): number {
     const { rice, source, runEnds, base } = this;
     if (rice === undefined && runEnds === undefined) return source!.at(index) ^ this.value;
+    if (index >= this.count) throw new RangeError('A stream is read past its end');
     const words = (this.words ??= this.input.words);
     while (this.ready <= index) {
       if (rice !== undefined) {
         this.ready = rice.decodeGroup(words, base + this.ready, base + this.count) - base;
       } else {
         const value = source!.at(this.run);
-        for (const end = runEnds!.at(this.run++); this.ready < end; this.ready++) words[base + this.ready] = value;
+        const end = runEnds!.at(this.run++);
+        if (end <= this.ready || end > this.count) throw new RangeError('A run has a wrong end');
+        for (; this.ready < end; this.ready++) words[base + this.ready] = value;
       }
     }
     return words[base + index];

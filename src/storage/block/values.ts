@@ -32,6 +32,7 @@ export abstract class Values {
 
   /** Points `slice` at a value, which is put in `scratch` if it does not lie in the block as it is. */
   locate<S extends Slice>(index: number, slice: S, scratch: Writer): S {
+    scratch.truncate();
     scratch.take(this.sizeOf(index), slice);
     this.copy(index, slice.view, slice.start, ONE);
     return slice;
@@ -59,7 +60,7 @@ export class Column {
     readonly marks: Stream,
     private readonly least: number,
   ) {
-    const count = input.count();
+    const count = input.countUpTo(rows);
     this.values = readValues(input, count);
     this.isFull = count === rows;
   }
@@ -94,7 +95,9 @@ export class Plain extends Values {
   }
 
   override sizeOf(index: number): number {
-    return this.width ?? this.startOf(index + 1) - this.startOf(index);
+    const size = this.width ?? this.startOf(index + 1) - this.startOf(index);
+    if (size >= 0 && size <= this.view.byteLength) return size;
+    throw new RangeError('A value has a wrong size');
   }
 
   copy(index: number, to: DataView, at: number, { count, step, stride }: Spread): void {
@@ -104,7 +107,8 @@ export class Plain extends Values {
   }
 
   override locate<S extends Slice>(index: number, slice: S): S {
-    return slice.moveTo(this.view, this.startOf(index), this.startOf(index + 1));
+    const start = this.startOf(index);
+    return slice.moveTo(this.view, start, start + this.sizeOf(index));
   }
 
   firstWordOf(index: number): number {
@@ -174,7 +178,7 @@ class Dictionary extends Values {
 
   constructor(input: BlockInput, count: number) {
     super();
-    this.distinct = readValues(input, input.count());
+    this.distinct = readValues(input, input.countUpTo(count));
     this.numbers = new Stream(input, count);
     this.width = this.distinct.width;
   }

@@ -4,7 +4,7 @@ import type { Slice } from '../../base/slice.ts';
 import type { Env } from '../../env/env.ts';
 import type { File } from '../../env/file-system.ts';
 import { makeDurableDirectory } from '../document.ts';
-import { damaged, synced } from '../failures.ts';
+import { damaged, malformed, synced } from '../failures.ts';
 import type { Manifest } from '../manifest.ts';
 import { SALT_BYTES, sealGroup, SEGMENT_HEADER_BYTES, segmentHeader, segmentName, SegmentReader } from './segment.ts';
 
@@ -43,7 +43,9 @@ export class CommitLog {
       // A killed process leaves groups that were never synced. Nothing may be shown or masked on their strength.
       await synced(segment.file.sync(), path);
       const reader = new SegmentReader(segment.file, path, segment.salt, firstGroup);
-      for (let changes = reader.next(); changes; changes = reader.next()) await apply(changes, this.nextGroup++);
+      for (let changes = reader.next(); changes; changes = reader.next()) {
+        await apply(changes, this.nextGroup++).catch((error: unknown) => Promise.reject(malformed(path, error)));
+      }
       segment.size = reader.position;
     }
     this.open?.file.truncate(this.open.size);

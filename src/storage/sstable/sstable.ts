@@ -6,7 +6,7 @@ import { nextTurn } from '../../env/clock.ts';
 import type { Env } from '../../env/env.ts';
 import type { File, FileSystem } from '../../env/file-system.ts';
 import { Block } from '../block/block.ts';
-import { checkFormat, damaged, DamageError } from '../failures.ts';
+import { checkFormat, damaged, DamageError, malformed } from '../failures.ts';
 import { Source, SourceStats } from '../source.ts';
 import type { Tuning } from '../tuning.ts';
 import type { BlockCache } from './block-cache.ts';
@@ -100,7 +100,7 @@ export class SSTable extends Source {
       return new SSTable(context, generation, path, file, summary, sections);
     } catch (error) {
       file.close();
-      throw error;
+      throw malformed(path, error);
     }
   }
 
@@ -132,7 +132,7 @@ export class SSTable extends Source {
       this.entries.decodeMask(mask.subarray(header.length));
       return (this.maskStored = true);
     } catch (error) {
-      if (error instanceof StorageError) return false;
+      if (malformed(path, error) instanceof StorageError) return false;
       throw error;
     } finally {
       file.close();

@@ -88,6 +88,8 @@ export class StoredRun implements Run, LeafStore {
   }
 
   decodeMask(mask: Buffer): void {
+    const bitBytes = mask.length - this.maskedInBlock.length * 8;
+    if (bitBytes !== 0 && bitBytes !== this.bitmapBytes) throw new RangeError('the mask has the wrong size');
     for (const page of this.indexPages) {
       for (let slot = 0; slot < page.count; slot++) {
         const block = page.block + slot;
