@@ -7,9 +7,9 @@ export { CODECS, Peer } from './portless.ts';
 
 /** Starts a node with the table `ks.t`. The test fails if the node logs an error that it does not take from `logged`. */
 export async function startTestNode() {
-  const { node, open, logged } = await startPortlessNode();
+  const { node, open, logged, stop } = await startPortlessNode();
   onTestFinished(async () => {
-    await node.stop();
+    await stop();
     expect(logged).toEqual([]);
   });
 

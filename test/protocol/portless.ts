@@ -123,5 +123,12 @@ export async function startPortlessNode(options: NodeOptions = {}) {
   const logged: string[] = [];
   const log = { warn: () => {}, error: (message: string) => void logged.push(message) };
   const node = await startNode(options, { ...systemEnv({ memory: true }), log }, network);
-  return { node, logged, open: (version = 4) => new Peer(accept, version) };
+  const peers: Peer[] = [];
+  const open = (version = 4) => peers[peers.push(new Peer(accept, version)) - 1];
+  /** A node that stops gives its clients time to leave. */
+  const stop = () => {
+    for (const peer of peers) peer.receiver.closed();
+    return node.stop();
+  };
+  return { node, logged, open, stop };
 }
