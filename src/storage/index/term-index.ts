@@ -23,8 +23,8 @@ import { type IndexParts, LocalIndex } from './local-index.ts';
 import type { Posting } from './postings.ts';
 
 const SEPARATOR = '\x01';
-/** In place of names: the lengths of the term (4) and of the row's key (4). */
-const NAMES_BYTES = 8;
+/** A posting's one name, after its size (1): the lengths of the term (4) and of the row's key (4). */
+const NAME_BYTES = 8;
 const SAMPLED_SHARE = 1 / 16;
 
 /** Its name and id give the folder of the index's files. */
@@ -105,11 +105,11 @@ export class TermIndex extends LocalIndex {
     scanner.open(span, false, nowSeconds);
     while (scanner.next()) {
       const text = textOf(this.suffix.moveTo(key.view, key.start + PARTITION_HEADER_BYTES, key.end));
-      const termLength = names.view.getInt32(names.start);
+      const termLength = names.view.getInt32(names.start + 1);
       found.push({
         term: text.slice(0, termLength),
         entry: text.slice(termLength + SEPARATOR.length),
-        rowKeyLength: names.view.getInt32(names.start + 4),
+        rowKeyLength: names.view.getInt32(names.start + 5),
         liveUntil: row.liveUntil(),
       });
       if (found.length >= count) scanner.work = 0;
@@ -177,7 +177,8 @@ export class TermIndex extends LocalIndex {
     this.writeKey(term, SEPARATOR);
     writeText(entry, out);
     endKey(out, start);
-    writeSize(out, NAMES_BYTES);
+    writeSize(out, 1 + NAME_BYTES);
+    writeSize(out, NAME_BYTES);
     out.i32(term.length);
     out.i32(rowKeyLength);
     cell.encode(out, undefined);
