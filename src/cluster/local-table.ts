@@ -5,6 +5,7 @@ import { Changes } from '../rows/changes.ts';
 import { MutationBuilder } from '../rows/mutation.ts';
 import { systemTableId } from '../schema/ids.ts';
 import { buildTable, type Table } from '../schema/table.ts';
+import { damaged } from '../storage/failures.ts';
 import { BIGINT, BLOB } from '../types/types.ts';
 import type { Local } from './local.ts';
 import type { Topology } from './ring/topology.ts';
@@ -102,7 +103,8 @@ export class LocalTable {
       { table, spans: [span], reversed: false, nowSeconds: 0 },
       {
         accept(row) {
-          const [key, sequence, value] = table.columns.map((column) => row.value(column)!);
+          const [key, sequence, value] = table.columns.map((column) => row.value(column));
+          if (!key || sequence?.length !== 8 || !value) throw damaged(`system.${table.name}`, 'a row is malformed');
           bytes += value.length;
           rows.push({ key, sequence: Number(sequence.readBigInt64BE()), value });
           return rows.length < limit && bytes < PAGE_BYTES ? 'continue' : 'stop';

@@ -135,14 +135,16 @@ export async function* fuzzResealedSSTables(dice: Dice): AsyncGenerator<string> 
 
 async function survive(folder: Database, path: string, contents: Buffer): Promise<string> {
   const outcome = await reopen(folder, path, contents, async (database) => {
-    const work = readAll(database).then(() => database.compact());
+    // Unpaged, since keys that are out of order can lead a client's pages in a circle.
+    const work = readAll(database, 0).then(() => database.compact());
     const failure = await work.catch((error: unknown) => error);
     deepStrictEqual(await database.ints('SELECT k FROM other WHERE k = 7'), [7]);
     if (failure === undefined) return 'read as other data';
     return failure instanceof StorageError ? 'refused' : 'failed the request';
   });
   if (!(outcome instanceof Error)) return outcome;
-  expectNamed(outcome, path);
+  // A change may have become one of the node's own tables, which is then what it names.
+  expectNamed(outcome, outcome.message.startsWith('system.') ? 'is damaged' : path);
   return 'refused';
 }
 
@@ -163,9 +165,9 @@ function expectNamed(error: Error, path: string): void {
   ok(error.message.includes(path), error.message);
 }
 
-async function readAll(database: Database): Promise<string[]> {
+async function readAll(database: Database, pageSize = 100): Promise<string[]> {
   const results = [];
-  for (const text of READS) results.push((await database.execute(text, 100)).rows);
+  for (const text of READS) results.push((await database.execute(text, pageSize)).rows);
   return results.map((rows) => rows.map((row) => row.map((cell) => cell?.toString('hex')).join()).join('\n'));
 }
 
