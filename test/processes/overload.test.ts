@@ -6,7 +6,7 @@ import { ErrorCode, hasCode } from '../../src/client/errors.ts';
 import type { Address } from '../../src/env/network.ts';
 import { temporaryFolder } from '../cli/processes.ts';
 import { bytes, envelope, join, list, longString, Op, parameters, shortBytes, startup } from '../protocol/wire.ts';
-import { fill, MIB, ONE, startCapped } from './capped.ts';
+import { fill, MIB, ONE, startCapped } from '../limits/capped.ts';
 
 const times = <T>(count: number, make: (i: number) => T) => Array.from({ length: count }, (_, i) => make(i));
 const READ = "SELECT * FROM ks.t WHERE k = 'big'";
