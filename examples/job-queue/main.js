@@ -32,7 +32,8 @@ console.log(`Two minutes later, the lease on "${abandoned.payload}" has run out.
 await db.clock.advance(120_000);
 finished.push(...(await consume('e')));
 
-assert.deepEqual(finished.toSorted(), payloads.toSorted());
+assert.equal(finished.length, payloads.length);
+assert.deepEqual(new Set(finished), new Set(payloads));
 assert.equal(await queue.claim('late'), undefined);
 await client.shutdown();
 await db.stop();

@@ -47,6 +47,8 @@ export class Cover implements Span {
       const cursor = this.cursors[i];
       if (cursor.seek(this.from, fragment?.to ?? EVERYTHING.to, true, UNMASKED)) this.from = cursor.entry.prefix();
     }
+    // A walk from one deletion to the next would never end.
+    if (compareSlices(this.to, key) <= 0) throw new RangeError('Range deletions are out of order');
     return this.floor;
   }
 }

@@ -1,6 +1,6 @@
 /** The tombstone lab through the API, on disk, with a call into each dependency that is loaded late. */
 const { mkdtempSync } = require('node:fs');
-const { join } = require('node:path');
+const path = require('node:path');
 
 const schema = `
   CREATE KEYSPACE lab WITH replication = {'class':'SimpleStrategy','replication_factor':1};
@@ -9,7 +9,7 @@ const schema = `
 const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
 
 module.exports = async function lab({ start, InvalidRequestError }) {
-  const dir = mkdtempSync(join(__dirname, 'data-'));
+  const dir = mkdtempSync(path.join(__dirname, 'data-'));
   const first = await start({ schema, dir });
   await Promise.all(upTo(10_000).map((ck) => first.execute('INSERT INTO lab.queue (pk, ck) VALUES (1, ?)', [ck])));
   await Promise.all(upTo(9990).map((ck) => first.execute('DELETE FROM lab.queue WHERE pk = 1 AND ck = ?', [ck])));
@@ -27,7 +27,7 @@ module.exports = async function lab({ start, InvalidRequestError }) {
       refusesByClass:
         (await db.execute('SELECT * FROM lab.none').catch((error) => error)) instanceof InvalidRequestError,
       statuses: await Promise.all(
-        ['/', '/console.js', '/metrics'].map(async (path) => (await fetch(admin + path)).status),
+        ['/', '/console.js', '/metrics'].map(async (page) => (await fetch(admin + page)).status),
       ),
     };
   } finally {
