@@ -1,5 +1,6 @@
 /** Reads the protocol's notations in place. No read passes the end of the body: each throws a `ProtocolError` first. */
 import { isUtf8 } from 'node:buffer';
+import { bufferOn } from '../base/buffers.ts';
 import { type Consistency, CONSISTENCY_LEVELS } from '../base/consistency.ts';
 import { ProtocolError } from '../base/errors.ts';
 import { getInt64, type Int64 } from '../base/int64.ts';
@@ -35,7 +36,7 @@ export class BodyReader {
 
   raw(length: number): Buffer {
     const start = this.advance(length);
-    return this.buffer.subarray(start, this.at);
+    return bufferOn(this.view.buffer, this.view.byteOffset + start, length);
   }
 
   slice(length: number): Slice {

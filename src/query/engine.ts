@@ -24,6 +24,8 @@ export function createEngine(node: EngineParts): Engine {
   const prepared = statementCache(PREPARED_BYTES);
   // Only those with markers: a text with its values spelled out seldom comes twice.
   const unprepared = statementCache(UNPREPARED_BYTES);
+  // Ids come in runs, and making and hashing a string costs more than the look-up.
+  let lastId = '';
 
   return {
     plan(text, keyspace) {
@@ -49,7 +51,8 @@ export function createEngine(node: EngineParts): Engine {
     },
 
     prepared(id) {
-      const statement = prepared.get(id.toString('latin1'));
+      if (!spells(id, lastId)) lastId = id.toString('latin1');
+      const statement = prepared.get(lastId);
       if (!statement?.isCurrent()) throw new UnpreparedError(id);
       return statement;
     },
@@ -63,6 +66,11 @@ export function createEngine(node: EngineParts): Engine {
       return runBatch(services.coordinator, kind, plans, steps, { options, nowSeconds: now });
     },
   };
+}
+
+function spells(bytes: Buffer, text: string): boolean {
+  for (let i = 0; i < bytes.length; i++) if (bytes[i] !== text.charCodeAt(i)) return false;
+  return bytes.length === text.length;
 }
 
 function statementCache(maxSize: number): LRUCache<string, PlannedStatement> {

@@ -233,3 +233,18 @@ test('a folder is locked against a second node until the first stops', async () 
   await first.close();
   await new Database({}, first.files).open();
 });
+
+test('a log segment that is written over does not bring back what it held', async () => {
+  const database = await new Database(TINY).open(KEYSPACE, TABLE);
+  const renamed: string[] = [];
+  database.files.beforeStep = (step, path) => void (step === 'rename' && path.endsWith('.log') && renamed.push(path));
+  for (let k = 0; k < 40; k++) await database.execute(insert(k, 500));
+  await database.flush();
+  await database.execute('TRUNCATE t');
+  for (let k = 100; renamed.length === 0 || k % 4 > 0; k++) await database.execute(insert(k, 500));
+  const expected = await keysIn(database);
+  await database.crash();
+  expect(await keysIn(database)).toEqual(expected);
+  await database.close();
+  expect(database.paths('.log')).toEqual([]);
+});

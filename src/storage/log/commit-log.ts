@@ -8,6 +8,12 @@ import { damaged, malformed, synced } from '../failures.ts';
 import type { Manifest } from '../manifest.ts';
 import { SALT_BYTES, sealGroup, SEGMENT_HEADER_BYTES, segmentHeader, segmentName, SegmentReader } from './segment.ts';
 
+/**
+ * So many spent segments are kept to be written over. Such a file needs no new blocks, which halves the cost of a sync.
+ * What it held has another salt, and so reads as a torn tail.
+ */
+const MAX_SPARES = 3;
+
 interface OpenSegment {
   readonly path: string;
   readonly file: File;
@@ -18,6 +24,7 @@ interface OpenSegment {
 export class CommitLog {
   nextGroup: number;
   private open: OpenSegment | undefined = undefined;
+  private readonly spares: string[] = [];
   private closed = false;
 
   constructor(
@@ -80,12 +87,16 @@ export class CommitLog {
     const { segments } = this.manifest.state;
     const lastEnd = this.closed ? this.nextGroup : Infinity;
     const spent = segments.filter((_, i) => (segments.at(i + 1)?.firstGroup ?? lastEnd) <= group);
-    if (spent.length === 0) return;
-    await this.manifest.update((state) => ({
-      nextGroup: this.nextGroup,
-      segments: state.segments.filter((segment) => !spent.includes(segment)),
-    }));
-    for (const { firstGroup } of spent) await this.env.files.remove(this.pathOf(firstGroup));
+    if (spent.length > 0) {
+      // Another release may have come first.
+      let dropped: typeof spent = [];
+      await this.manifest.update((state) => {
+        dropped = state.segments.filter((segment) => spent.includes(segment));
+        return { nextGroup: this.nextGroup, segments: state.segments.filter((segment) => !dropped.includes(segment)) };
+      });
+      this.spares.push(...dropped.map(({ firstGroup }) => this.pathOf(firstGroup)));
+    }
+    for (const path of this.spares.splice(this.closed ? 0 : MAX_SPARES)) await this.env.files.remove(path);
   }
 
   close(): void {
@@ -100,7 +111,9 @@ export class CommitLog {
     const path = this.pathOf(firstGroup);
     const salt = random.bytes(SALT_BYTES);
     await makeDurableDirectory(files, this.directory);
-    const file = files.create(path);
+    const spare = this.spares.pop();
+    if (spare !== undefined) files.rename(spare, path);
+    const file = spare === undefined ? files.create(path) : files.open(path);
     try {
       file.write(0, segmentHeader());
       await synced(file.sync(), path);
