@@ -7,6 +7,7 @@ import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Mutation } from '../../rows/mutation.ts';
 import type { Result } from '../api.ts';
 import type { Execution } from '../context.ts';
+import type { Written } from '../observer.ts';
 import { checkMutationSize } from '../strict/sizes.ts';
 import type { Step } from './step.ts';
 
@@ -98,8 +99,17 @@ function write(
   if (mutation.changes.length === 0) return VOID;
   if (steps[0].origin.context.limits.strict) checkMutationSize(mutation);
   const result = report(mutation);
+  const { origin } = steps[0];
+  const receipts = receiptsOf(steps);
+  const sizeBytes = mutation.changes.length;
   return coordinator.write(mutation, options.consistency, type).then(() => {
-    steps[0].origin.wrote('plain', steps, mutation.changes.length, startMs);
+    origin.wrote('plain', receipts, sizeBytes, startMs);
     return result;
   });
+}
+
+/** What waits for a sync is copied by every garbage collection meanwhile, so it must not be the steps and their values. */
+function receiptsOf(steps: readonly Step[]): Written[] {
+  let last: Written | undefined;
+  return steps.map((step) => (last = last && step.repeats(last) ? last : step.receipt()));
 }

@@ -2,7 +2,7 @@
 import type { Consistency } from '../../base/consistency.ts';
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Int64 } from '../../base/int64.ts';
-import type { Slice } from '../../base/slice.ts';
+import { compareSlices, type Slice } from '../../base/slice.ts';
 import type { Coordinator, Increment } from '../../cluster/coordinator.ts';
 import type { Span } from '../../rows/keys.ts';
 import type { MutationBuilder } from '../../rows/mutation.ts';
@@ -136,6 +136,19 @@ export class Step implements Written {
 
   noteDeletion(column: Column, how: ColumnDeletion['how']): void {
     (this.deleted ??= []).push({ column, how });
+  }
+
+  /** What `build` did. */
+  receipt(): Written {
+    const { origin, kind, partitions, targets, assignments, ttl, deleted } = this;
+    return { origin, kind, partitions, targets, assignments, ttl, deleted };
+  }
+
+  /** Whether it did the same as another, to the same partition. */
+  repeats({ origin, partitions, targets, ttl, deleted }: Written): boolean {
+    if (origin !== this.origin || targets !== this.targets || ttl !== this.ttl || deleted || this.deleted) return false;
+    const [own] = this.partitions;
+    return partitions.length === 1 && this.partitions.length === 1 && compareSlices(partitions[0], own) === 0;
   }
 
   /** Forgets what `build` did, for a mutation that was not written. */

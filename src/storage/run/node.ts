@@ -28,6 +28,8 @@ const CACHE_LINE_BYTES = 64;
 export interface LeafStore {
   load(parent: Node, slot: number, cached: boolean): Node;
   lowered(node: Node, slot: number): void;
+  /** Replaces a cached leaf by a form that is quicker to look up in. */
+  unfold?(parent: Node, slot: number): Node;
 }
 
 export interface Run {
@@ -41,6 +43,8 @@ export class Node {
   used = false;
   /** Everything beneath is dead, and the slots have yet to say so. */
   doomed = false;
+  /** If positive, the leaf is unfolded at the last of so many more visits. */
+  visitsToUnfold = 0;
   /** Keeps the compiler from dropping what `prefetch` loads. */
   touched = 0;
 
@@ -140,7 +144,8 @@ export class Node {
 
   /** A leaf that has to be read from disk enters the cache only if `cached`. */
   child(slot: number, cached = true): Node {
-    const child = this.children![slot] ?? this.store!.load(this, slot, cached);
+    let child = this.children![slot] ?? this.store!.load(this, slot, cached);
+    if (child.visitsToUnfold > 0 && cached && --child.visitsToUnfold === 0) child = this.store!.unfold!(this, slot);
     if (child.doomed) {
       child.doomed = false;
       for (let i = 0; i < child.count; i++) child.lower(i, 0);

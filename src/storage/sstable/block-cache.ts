@@ -11,7 +11,6 @@ const MAX_PINNED_SHARE = 0.9;
 interface Cached {
   readonly parent: Node;
   readonly slot: number;
-  readonly sizeBytes: number;
 }
 
 export class BlockCache {
@@ -29,9 +28,8 @@ export class BlockCache {
   }
 
   add(parent: Node, slot: number, block: Node): void {
-    const added = { parent, slot, sizeBytes: block.memoryBytes + OVERHEAD_BYTES };
     parent.children![slot] = block;
-    this.sizeBytes += added.sizeBytes;
+    this.sizeBytes += block.memoryBytes + OVERHEAD_BYTES;
     const { ring } = this;
     while (this.sizeBytes + this.pinnedBytes > this.capacityBytes && ring.length > 0) {
       this.hand = (this.hand + 1) % ring.length;
@@ -40,7 +38,13 @@ export class BlockCache {
       if (candidate.used) candidate.used = false;
       else this.evict(this.hand);
     }
-    ring.push(added);
+    ring.push({ parent, slot });
+  }
+
+  /** Puts another form of a cached block in its place. The next `add` makes up for any growth. */
+  replace(parent: Node, slot: number, block: Node): void {
+    this.sizeBytes += block.memoryBytes - parent.children![slot]!.memoryBytes;
+    parent.children![slot] = block;
   }
 
   /** Evicts the blocks under the parents that `gone` picks. */
@@ -50,9 +54,9 @@ export class BlockCache {
 
   private evict(place: number): void {
     const { ring } = this;
-    const { parent, slot, sizeBytes } = ring[place];
+    const { parent, slot } = ring[place];
+    this.sizeBytes -= parent.children![slot]!.memoryBytes + OVERHEAD_BYTES;
     parent.children![slot] = undefined;
-    this.sizeBytes -= sizeBytes;
     ring[place] = ring[ring.length - 1];
     ring.pop();
   }

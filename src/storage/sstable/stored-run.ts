@@ -4,9 +4,10 @@
  */
 import type { Writer } from '../../base/writer.ts';
 import { Entry } from '../../rows/entry.ts';
+import { MergedEntry } from '../../rows/merged-entry.ts';
 import type { LeafStore, Node, Run } from '../run/node.ts';
 import type { BlockCache } from './block-cache.ts';
-import { nodeOf, pointerAfter, rootOver } from './page.ts';
+import { nodeOf, PageBuilder, pointerAfter, rootOver } from './page.ts';
 import type { Extent } from './section.ts';
 
 /** What an index page's objects take beside its bytes. */
@@ -56,6 +57,26 @@ export class StoredRun implements Run, LeafStore {
       for (let i = 0; i < leaf.count; i++) if (allMasked || this.isMasked(first + i)) leaf.setLiveUntil(i, 0);
     }
     if (cached) this.cache.add(parent, slot, leaf);
+    return leaf;
+  }
+
+  unfold(parent: Node, slot: number): Node {
+    const block = parent.children![slot]!;
+    const page = new PageBuilder();
+    const merged = new MergedEntry();
+    for (let i = 0; i < block.count; i++) {
+      merged.reset();
+      block.absorb(i, block.loadEntry(i, this.entry), merged, 0);
+      merged.encode(page.out);
+      page.add(block.liveUntil(i), block.newest(i));
+    }
+    const bytes = page.finish();
+    const own = Buffer.allocUnsafeSlow(bytes.length);
+    bytes.copy(own);
+    const leaf = nodeOf(own, undefined, this);
+    leaf.block = block.block;
+    leaf.doomed = block.doomed;
+    this.cache.replace(parent, slot, leaf);
     return leaf;
   }
 
