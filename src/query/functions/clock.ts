@@ -10,10 +10,7 @@ import type { Definitions, ScalarFunction } from './function.ts';
 /** Greater at every call. The host id's second half, which has a UUID's variant bits, tells nodes apart. */
 function nextTimeuuid({ coordinator }: Services): Buffer {
   const hostId = coordinator.self.id;
-  return timeuuidAt(
-    BigInt(coordinator.nextStamp()) * 10n,
-    Buffer.from(hostId.slice(19, 23) + hostId.slice(24), 'hex'),
-  );
+  return timeuuidAt(BigInt(coordinator.nextStamp()) * 10n, Buffer.from(hostId.slice(19, 23) + hostId.slice(24), 'hex'));
 }
 
 function volatile(returns: DataType, next: (services: Services) => Buffer): ScalarFunction[] {

@@ -26,6 +26,7 @@ import { Column, ONE, Plain, readValues, type Values } from './values.ts';
 
 const VERSION_BYTES = 24;
 const MAX_UNFOLDED_BYTES = 32 * 1024;
+const FEW_VISITS = 8;
 /** What the objects of a column take, with its streams. */
 const COLUMN_OVERHEAD_BYTES = 640;
 
@@ -72,10 +73,11 @@ export class Block extends Node {
     const partitionCount = input.countUpTo(count);
     this.partitions = new Plain(input, partitionCount, input.byte());
     this.partitionNumbers = partitionCount < count ? new Stream(input, count) : undefined;
-    // No read of one partition gains from its columns, and each touches twice the memory that it would in a page.
-    if (partitionCount === count && count * this.meanBytes < MAX_UNFOLDED_BYTES) this.visitsToUnfold = count + 1;
     this.suffixes = readValues(input, count);
     this.elementBytes = new Stream(input, count);
+    // Point reads and collections gain nothing from columns, and touch less memory in a page.
+    const isForRuns = partitionCount < count && this.elementBytes.isConstant && this.elementBytes.at(0) === 0;
+    if (!isForRuns && count * this.meanBytes < MAX_UNFOLDED_BYTES) this.visitsToUnfold = partitionCount + FEW_VISITS;
     this.lives = new Stream(input, count);
     this.names = readRanks(input, count);
     this.versions = readRanks(input, count);

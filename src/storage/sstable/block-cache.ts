@@ -30,6 +30,24 @@ export class BlockCache {
   add(parent: Node, slot: number, block: Node): void {
     parent.children![slot] = block;
     this.sizeBytes += block.memoryBytes + OVERHEAD_BYTES;
+    this.makeRoom();
+    this.ring.push({ parent, slot });
+  }
+
+  /** Puts another form of a cached block in its place. */
+  replace(parent: Node, slot: number, block: Node): void {
+    this.sizeBytes += block.memoryBytes - parent.children![slot]!.memoryBytes;
+    parent.children![slot] = block;
+    block.used = true;
+    this.makeRoom();
+  }
+
+  /** Evicts the blocks under the parents that `gone` picks. */
+  forget(gone: (parent: Node) => boolean): void {
+    for (let place = this.ring.length - 1; place >= 0; place--) if (gone(this.ring[place].parent)) this.evict(place);
+  }
+
+  private makeRoom(): void {
     const { ring } = this;
     while (this.sizeBytes + this.pinnedBytes > this.capacityBytes && ring.length > 0) {
       this.hand = (this.hand + 1) % ring.length;
@@ -38,18 +56,6 @@ export class BlockCache {
       if (candidate.used) candidate.used = false;
       else this.evict(this.hand);
     }
-    ring.push({ parent, slot });
-  }
-
-  /** Puts another form of a cached block in its place. The next `add` makes up for any growth. */
-  replace(parent: Node, slot: number, block: Node): void {
-    this.sizeBytes += block.memoryBytes - parent.children![slot]!.memoryBytes;
-    parent.children![slot] = block;
-  }
-
-  /** Evicts the blocks under the parents that `gone` picks. */
-  forget(gone: (parent: Node) => boolean): void {
-    for (let place = this.ring.length - 1; place >= 0; place--) if (gone(this.ring[place].parent)) this.evict(place);
   }
 
   private evict(place: number): void {
