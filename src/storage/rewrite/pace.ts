@@ -8,8 +8,7 @@ import { type Clock, nextTurn } from '../../env/clock.ts';
 export class Cancelled extends Error {}
 
 const MIN_SLICE_MS = 0.06;
-/** Slices then grow only once requests take over half of the core. Short ones would cut those into costly dribbles. */
-const SHARE_OF_REQUESTS = 2;
+const SHARE_OF_REQUESTS = 0.5;
 const WORK_PER_LOOK_AT_CLOCK = 16;
 const MAX_REST_MS = 100;
 
