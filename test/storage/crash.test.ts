@@ -237,7 +237,9 @@ test('a folder is locked against a second node until the first stops', async () 
 test('a log segment that is written over does not bring back what it held', async () => {
   const database = await new Database(TINY).open(KEYSPACE, TABLE);
   const renamed: string[] = [];
-  database.files.beforeStep = (step, path) => void (step === 'rename' && path.endsWith('.log') && renamed.push(path));
+  database.files.beforeStep = (step, path) => {
+    if (step === 'rename' && path.endsWith('.log')) renamed.push(path);
+  };
   for (let k = 0; k < 40; k++) await database.execute(insert(k, 500));
   await database.flush();
   await database.execute('TRUNCATE t');
