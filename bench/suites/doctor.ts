@@ -2,10 +2,11 @@
  * What it costs to attribute tombstones, and how long a report takes. Two engines share one node in this process, with
  * and without the doctor's ledger, so the cost is a share of a write that has no protocol or disk to hide behind.
  */
-import type { Engine, QueryOptions } from '../../src/query/api.ts';
+import type { Engine } from '../../src/query/api.ts';
 import { createEngine } from '../../src/query/engine.ts';
 import { type RunningNode, startNode } from '../../src/server/node.ts';
 import { INT } from '../../src/types/types.ts';
+import { OPTIONS } from '../../test/query/options.ts';
 import { printTable, progress, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
 
@@ -15,16 +16,6 @@ const IN_FLIGHT = 256;
 const KEYS = Array.from({ length: IN_FLIGHT }, (_, i) => INT.encode(i));
 const TEXT = Buffer.from('x'.repeat(100));
 const TABLES = 1000;
-const OPTIONS: QueryOptions = {
-  consistency: 'ONE',
-  values: [],
-  names: undefined,
-  pageSize: 0,
-  pagingState: undefined,
-  timestamp: undefined,
-  nowSeconds: undefined,
-  trace: undefined,
-};
 
 type Write = (engine: Engine) => (k: number, c: number) => unknown;
 

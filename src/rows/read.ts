@@ -69,9 +69,13 @@ export interface RowSink {
 }
 
 export function giveRun(run: RowRun, sink: RowSink): Verdict {
-  if (sink.acceptRun !== undefined) return sink.acceptRun(run);
+  return sink.acceptRun === undefined ? giveEach(run, 0, sink) : sink.acceptRun(run);
+}
+
+/** Gives the rows from `first` on, one by one. */
+export function giveEach(run: RowRun, first: number, sink: RowSink): Verdict {
   let verdict: Verdict = 'continue';
-  for (let index = 0; index < run.count && verdict === 'continue'; index++) verdict = sink.accept(run.at(index));
+  for (let index = first; index < run.count && verdict === 'continue'; index++) verdict = sink.accept(run.at(index));
   return verdict;
 }
 

@@ -4,10 +4,11 @@ import type { Clock } from '../env/clock.ts';
 import type { Table } from '../schema/table.ts';
 import { shuttingDown } from './failures.ts';
 import type { Health } from './health.ts';
-import { bytesOf, planCompaction } from './rewrite/compaction-plan.ts';
+import { planCompaction } from './rewrite/compaction-plan.ts';
 import { Cancelled, type Progress } from './rewrite/pace.ts';
 import type { Discard } from './rewrite/purge.ts';
 import type { Rewriter } from './rewrite/rewriter.ts';
+import { bytesOf } from './source.ts';
 import type { SSTable } from './sstable/sstable.ts';
 import type { TableStore } from './table-store.ts';
 

@@ -9,6 +9,7 @@ import type { Health } from './health.ts';
 import type { CommitLog } from './log/commit-log.ts';
 import { Cancelled } from './rewrite/pace.ts';
 import type { Rewriter } from './rewrite/rewriter.ts';
+import { bytesOf } from './source.ts';
 import type { TableStore } from './table-store.ts';
 
 /** A table that is seldom written is flushed once it holds back this many segments. */
@@ -92,7 +93,7 @@ export class Flusher {
   /** Call it when memtables go. */
   recount(): void {
     const memtables = this.stores().flatMap(({ active, frozen }) => frozen.concat(active ?? []));
-    this.sizeBytes = memtables.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+    this.sizeBytes = bytesOf(memtables);
     this.progress.notify();
   }
 

@@ -102,3 +102,7 @@ export abstract class Source {
     this.maskedMeanwhile = { from: lesser(known.from, from).prefix(), to: greater(known.to, last).prefix() };
   }
 }
+
+export function bytesOf(sources: readonly { readonly sizeBytes: number }[]): number {
+  return sources.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+}

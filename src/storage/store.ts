@@ -21,7 +21,7 @@ import { EMPTY_MANIFEST, Manifest, type ManifestState } from './manifest.ts';
 import { MergedScan } from './read/merged-scan.ts';
 import { Read } from './read/reader.ts';
 import type { Discard } from './rewrite/purge.ts';
-import type { Source } from './source.ts';
+import { bytesOf, type Source } from './source.ts';
 import type { TableStore } from './table-store.ts';
 
 export type { StoreHooks, StoreSettings };
@@ -61,9 +61,7 @@ export class Store extends Machinery {
   }
 
   get diskBytes(): number {
-    return this.stores()
-      .flatMap(({ sstables }) => sstables)
-      .reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
+    return bytesOf(this.stores().flatMap(({ sstables }) => sstables));
   }
 
   /** What counts against the memory budget. */
@@ -88,11 +86,10 @@ export class Store extends Machinery {
   /** What this node holds of a table. A partition counts once for each source that has some of it. */
   usage(table: Table): { partitions: number; diskBytes: number; memoryBytes: number; readyIndexes: string[] } {
     const { sources, sstables, active, frozen, indexes } = this.storeOf(table);
-    const bytes = (parts: readonly { sizeBytes: number }[]) => parts.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
     return {
       partitions: sources.reduce((sum, { partitions }) => sum + partitions, 0),
-      diskBytes: bytes(sstables),
-      memoryBytes: bytes(active ? [active, ...frozen] : frozen),
+      diskBytes: bytesOf(sstables),
+      memoryBytes: bytesOf(active ? [active, ...frozen] : frozen),
       readyIndexes: indexes.filter(({ ready }) => ready).map(({ index }) => index.id),
     };
   }

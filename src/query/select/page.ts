@@ -1,7 +1,7 @@
 /** Writes the rows of one page of a result, and decides where the page, a partition or the whole result ends. */
 import type { Slice } from '../../base/slice.ts';
 import { partitionOf } from '../../rows/keys.ts';
-import type { LiveRow, RowRun, RowSink, Verdict } from '../../rows/read.ts';
+import { giveEach, type LiveRow, type RowRun, type RowSink, type Verdict } from '../../rows/read.ts';
 import type { Column } from '../../schema/table.ts';
 import { writePart } from '../../types/packing.ts';
 import { encodePagingState, type PagingState } from './paging-state.ts';
@@ -48,16 +48,12 @@ export class Page implements RowSink {
 
   acceptRun(run: RowRun): Verdict {
     const { columns, limits } = this;
-    let index = 0;
-    if (columns !== undefined && limits.partition === Infinity) {
-      // The last row that fits is left to `accept`, which ends the page.
-      const room = Math.min(limits.result - this.earlierRows, limits.page) - this.rowCount;
-      index = run.writeAlike(Math.min(run.count, room) - 1, columns, this.out);
-      this.rowCount += index;
-    }
-    let verdict: Verdict = 'continue';
-    while (index < run.count && verdict === 'continue') verdict = this.accept(run.at(index++));
-    return verdict;
+    if (columns === undefined || limits.partition !== Infinity) return giveEach(run, 0, this);
+    // The last row that fits is left to `accept`, which ends the page.
+    const room = Math.min(limits.result - this.earlierRows, limits.page) - this.rowCount;
+    const written = run.writeAlike(Math.min(run.count, room) - 1, columns, this.out);
+    this.rowCount += written;
+    return giveEach(run, written, this);
   }
 
   /** Adds a row of the result, for which the table has been read up to a key. A key costs something to get. */

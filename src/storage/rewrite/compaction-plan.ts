@@ -1,4 +1,5 @@
 /** Chooses which of a table's SSTables to rewrite next. */
+import { bytesOf } from '../source.ts';
 import type { SSTable } from '../sstable/sstable.ts';
 import type { TableStore } from '../table-store.ts';
 import { isScrap, Windows } from './windows.ts';
@@ -121,8 +122,4 @@ class Planner {
     }
     return undefined;
   }
-}
-
-export function bytesOf(files: readonly { readonly sizeBytes: number }[]): number {
-  return files.reduce((sum, { sizeBytes }) => sum + sizeBytes, 0);
 }
