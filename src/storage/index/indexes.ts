@@ -98,6 +98,13 @@ export class Indexes {
     for (const local of this.all.values()) if (local instanceof TermIndex && local.store === hidden) local.spoil();
   }
 
+  /** Postings are killed by masks alone, so a hidden table that has lost one holds stale postings. */
+  doubt(unmasked: readonly TableStore[]): void {
+    for (const local of this.all.values()) {
+      if (local instanceof TermIndex && unmasked.includes(local.store)) local.doubt();
+    }
+  }
+
   find(table: TableStore, lookup: Lookup, search: Search): Eventually<Candidates> {
     const ready = (id: string): LocalIndex | undefined =>
       table.indexes.find((local) => local.index.id === id && local.ready);
