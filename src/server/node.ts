@@ -141,7 +141,7 @@ export async function startNode(
       env,
     });
     const engine = given.intercept?.(plainEngine, coordinator) ?? plainEngine;
-    const server = new NativeServer({ engine, tracer: system.traces, gate, env });
+    const server = new NativeServer({ engine, tracer: system.traces, gate, env }, coordinator);
     announceChanges(local, network, (event) => server.announce(event));
     if (settings.drainTimeout > 0)
       leave = () => withdraw(coordinator, server, switchboard, settings.drainTimeout * 1000);
