@@ -35,6 +35,7 @@ export class Intake {
       this.apply(changes, group, flushed);
     });
     await this.parts.sweeper.drain();
+    this.parts.indexes.doubt(unmasked);
     this.parts.indexes.start();
     this.rebuilding = Promise.all(unmasked.map((store) => this.rebuildMasks(store)));
   }

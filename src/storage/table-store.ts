@@ -24,6 +24,8 @@ export class TableStore {
   sstables: readonly SSTable[] = [];
   /** All of the above. */
   sources: readonly Source[] = [];
+  /** Those, and the ones that are `incoming`: all that a mask has to reach. */
+  maskable: readonly Source[] = [];
   /** Files that failed a check, by generation. One that could not even be opened fails every read. */
   readonly damage = new Map<number, DamageError>();
   indexes: readonly LocalIndex[] = [];
@@ -63,7 +65,7 @@ export class TableStore {
   }
 
   get sweepScanner(): Scanner {
-    return (this.cachedScanner ??= new Scanner([...this.sources, ...this.incoming], this.layout));
+    return (this.cachedScanner ??= new Scanner(this.maskable, this.layout));
   }
 
   alter(table: Table): void {
@@ -75,8 +77,7 @@ export class TableStore {
   apply(changes: Pick<Changes, 'entry' | 'deletesSpan'>, group: number): number {
     const { entry } = changes;
     const sizeBytes = this.active?.sizeBytes ?? 0;
-    const memtable = this.active ?? this.activate(group);
-    memtable.lastGroup = group;
+    const memtable = this.memtableFor(group);
     if (changes.deletesSpan) {
       const fragment = new Fragment(entry);
       memtable.deleteSpan(fragment);
@@ -85,6 +86,13 @@ export class TableStore {
       this.sweeper.add(this, this.keys.under(entry));
     }
     return memtable.sizeBytes - sizeBytes;
+  }
+
+  /** The memtable, which from now on keeps the group in the commit log until it is flushed. */
+  memtableFor(group: number): Memtable {
+    const memtable = this.active ?? this.activate(group);
+    memtable.lastGroup = group;
+    return memtable;
   }
 
   /** Closes the memtable to writes. */
@@ -117,7 +125,7 @@ export class TableStore {
     this.closed = true;
     for (const sstable of this.sstables) sstable.close();
     this.active = undefined;
-    this.replace([...this.sources, ...this.incoming], []);
+    this.replace(this.maskable, []);
   }
 
   private activate(group: number): Memtable {
@@ -130,6 +138,7 @@ export class TableStore {
 
   private refresh(): void {
     this.sources = [...(this.active ? [this.active] : []), ...this.frozen, ...this.sstables];
+    this.maskable = [...this.sources, ...this.incoming];
     this.cachedReader = this.cachedScanner = undefined;
   }
 }
