@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { systemClock } from '../env/clock.ts';
+import { collectLessOften } from '../env/heap.ts';
 import { formatAddress } from '../env/network.ts';
 import { type Group, startGroup } from '../server/group.ts';
 import { completeSettings, SETTINGS, type Settings, SetupError } from '../server/settings.ts';
@@ -19,12 +20,14 @@ export function addServe(program: Command): void {
 /** What `--cores` runs in each of its processes. */
 export function addCore(program: Command): void {
   program.command('core', { hidden: true }).action(async () => {
+    collectLessOften();
     const signalled = stopSignal();
     await (await import('../server/cores.ts')).runCore(signalled);
   });
 }
 
 async function serve(settings: Settings): Promise<void> {
+  collectLessOften();
   const group = settings.testControls
     ? await (await import('../server/testbed/testbed.ts')).Testbed.start(settings)
     : await startGroup(settings);
