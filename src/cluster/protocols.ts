@@ -95,6 +95,12 @@ export class Protocols {
     return this.local.self;
   }
 
+  /** An estimate of the memory that the work which this node coordinates takes. Clients are held back by it. */
+  get heldBytes(): number {
+    const { local, writes, reads, proposer, hints } = this;
+    return local.peers.heldBytes + writes.heldBytes + reads.heldBytes + proposer.heldBytes + hints.heldBytes;
+  }
+
   /** The stamp before which a table's deletions are on every replica and past their grace. */
   purgeableBefore(table: Table): number {
     return isCounterTable(table) ? 0 : this.settledStamp() - this.graceSeconds(table) * 1e6;

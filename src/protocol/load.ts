@@ -8,6 +8,11 @@ const MAX_ARRIVING_BYTES = 128 * MIB;
 const MAX_UNSENT_BYTES = 128 * MIB;
 const MAX_BEHIND_MS = 10_000;
 
+/** The work that requests have started elsewhere in the node, some of which outlasts their answers. */
+export interface Work {
+  readonly heldBytes: number;
+}
+
 export class Load {
   runningBytes = 0;
   arrivingBytes = 0;
@@ -15,10 +20,13 @@ export class Load {
   /** Since when each client that has a backlog has had it, the earliest first. */
   private readonly behindSinceMs = new Map<Socket, number>();
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly work: Work,
+  ) {}
 
   get mayRun(): boolean {
-    return this.runningBytes < MAX_RUNNING_BYTES;
+    return this.runningBytes + this.work.heldBytes < MAX_RUNNING_BYTES;
   }
 
   get mayArrive(): boolean {

@@ -3,7 +3,7 @@ import { OverloadedError } from '../base/errors.ts';
 import type { Receiver, Socket } from '../env/network.ts';
 import { Connection } from './connection.ts';
 import type { ServerEvent } from './events.ts';
-import { Load } from './load.ts';
+import { Load, type Work } from './load.ts';
 import { ResultEncoder } from './results.ts';
 import type { Services } from './session.ts';
 
@@ -14,10 +14,10 @@ export class NativeServer {
   private readonly connections = new Set<Connection>();
   private readonly load: Load;
 
-  constructor(services: Omit<Services, 'encoders' | 'resultBytes'>) {
+  constructor(services: Omit<Services, 'encoders' | 'resultBytes'>, work: Work = { heldBytes: 0 }) {
     const encoders = { 3: new ResultEncoder(3), 4: new ResultEncoder(4), 5: new ResultEncoder(5) };
     this.services = { ...services, encoders, resultBytes: new WeakMap() };
-    this.load = new Load(services.env.clock);
+    this.load = new Load(services.env.clock, work);
     services.gate?.onClosing(() => this.connections.forEach((connection) => connection.dismissIfAnonymous()));
   }
 

@@ -6,15 +6,21 @@ import type { Member } from '../metadata/state.ts';
 import { type Message, RefusalError, SilenceError } from './verb.ts';
 
 const CHECK_EVERY_MS = 100;
+/** What a call holds besides its bytes: mostly the promises and closures of whoever waits for it. */
+const CALL_OVERHEAD_BYTES = 3 * 1024;
 
 interface Call {
   readonly member: Member;
   readonly deadlineMs: number;
+  readonly heldBytes: number;
   readonly resolve: (reply: Message<unknown>) => void;
   readonly reject: (error: Error) => void;
 }
 
 export class Calls {
+  /** An estimate of the memory that they take. */
+  heldBytes = 0;
+  private readonly heldByPeer = new Map<string, number>();
   private readonly waiting = new Map<number, Call>();
   private lastId = 0;
   private checking = false;
@@ -24,9 +30,15 @@ export class Calls {
     private readonly onTimeout: (peer: string) => void,
   ) {}
 
-  start(member: Member, timeoutMs: number, resolve: Call['resolve'], reject: Call['reject']): number {
+  heldFor(peer: string): number {
+    return this.heldByPeer.get(peer) ?? 0;
+  }
+
+  start(member: Member, timeoutMs: number, bytes: number, resolve: Call['resolve'], reject: Call['reject']): number {
+    const heldBytes = bytes + CALL_OVERHEAD_BYTES;
+    this.hold(member.id, heldBytes);
     const id = (this.lastId = (this.lastId + 1) & 0x3fffffff);
-    this.waiting.set(id, { member, deadlineMs: this.clock.elapsedMs() + timeoutMs, resolve, reject });
+    this.waiting.set(id, { member, deadlineMs: this.clock.elapsedMs() + timeoutMs, heldBytes, resolve, reject });
     this.scheduleCheck();
     return id;
   }
@@ -49,8 +61,15 @@ export class Calls {
 
   private take(id: number): Call | undefined {
     const call = this.waiting.get(id);
+    if (call === undefined) return undefined;
     this.waiting.delete(id);
+    this.hold(call.member.id, -call.heldBytes);
     return call;
+  }
+
+  private hold(peer: string, change: number): void {
+    this.heldBytes += change;
+    this.heldByPeer.set(peer, this.heldFor(peer) + change);
   }
 
   private scheduleCheck(): void {

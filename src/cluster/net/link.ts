@@ -42,6 +42,8 @@ export interface LinkOwner {
   receive(frame: Frame, link: Link): Promise<void> | void;
   /** The other end has proved that it belongs. */
   opened(link: Link): void;
+  /** Its backlog of unsent bytes has gone. */
+  drained(): void;
   closed(link: Link): void;
 }
 
@@ -96,7 +98,9 @@ export class Link implements Receiver {
     this.deliver();
   }
 
-  drained(): void {}
+  drained(): void {
+    this.owner.drained();
+  }
 
   closed(): void {
     if (this.isClosed) return;
@@ -111,7 +115,10 @@ export class Link implements Receiver {
 
   private readonly flush = (): void => {
     this.flushScheduled = false;
-    if (!this.isClosed) this.socket!.write([this.out.cutBuffer()]);
+    if (this.isClosed) return;
+    this.socket!.write([this.out.cutBuffer()]);
+    // A socket that takes it all at once may not say so.
+    if (this.socket!.unsentBytes === 0) this.drained();
   };
 
   private greet(json: unknown, prefix = Buffer.alloc(0)): void {

@@ -14,10 +14,15 @@ import { Handshake } from './handshake.ts';
 import { type Frame, Kind, Link, type LinkOwner } from './link.ts';
 import { type Handler, type Message, NOTHING, RefusalError, SilenceError, type Verb } from './verb.ts';
 
-/** A peer that falls this far behind in reading is sent no more. */
-const MAX_UNSENT_BYTES = 32 * 2 ** 20;
-/** A link is not read while this much of what it brought is being worked on. */
-const MAX_RUNNING_BYTES = 16 * 2 ** 20;
+const MIB = 2 ** 20;
+/** A peer that falls this far behind in reading, or in answering, is sent no more. */
+const MAX_UNSENT_BYTES = 32 * MIB;
+const MAX_UNANSWERED_BYTES = 64 * MIB;
+/** A link is not read while its running requests and unsent answers take its share of this, within these bounds. */
+const MAX_SERVING_BYTES = 64 * MIB;
+const MAX_LINK_BYTES = 16 * MIB;
+const MIN_LINK_BYTES = MIB;
+const REQUEST_OVERHEAD_BYTES = 1024;
 
 /** What the rest of a node makes of its traffic. */
 export interface Observer {
@@ -38,7 +43,7 @@ export class Peers implements LinkOwner {
   private readonly dialled = new Map<string, Link>();
   private readonly accepted = new Set<Link>();
   private readonly calls: Calls;
-  private readonly answered = new Signal();
+  private readonly relieved = new Signal();
   private stopped = false;
 
   constructor(
@@ -50,6 +55,11 @@ export class Peers implements LinkOwner {
     this.calls = new Calls(env.clock, (peer) => this.observer.missed(peer, false));
   }
 
+  /** What the requests that wait for an answer take, even those whose client has had its own. */
+  get heldBytes(): number {
+    return this.calls.heldBytes;
+  }
+
   handle<A, R>({ name, fenced }: Verb<A, R>, handle: Handler<A, R>): void {
     this.handlers.set(name, { fenced, handle });
   }
@@ -58,9 +68,10 @@ export class Peers implements LinkOwner {
   ask<A, R>(member: Member, verb: Verb<A, R>, args: A, bytes = NOTHING): Promise<Message<R>> {
     return new Promise((resolve, reject) => {
       const link = member.id === this.id || this.stopped ? undefined : this.linkTo(member);
-      if (this.stopped || (link?.unsentBytes ?? 0) > MAX_UNSENT_BYTES)
+      if (this.stopped || (link && this.isBehind(link)))
         throw new SilenceError(`${formatAddress(member)} is not reading`);
-      const id = this.calls.start(member, verb.timeoutMs, resolve as (reply: Message<unknown>) => void, reject);
+      const succeed = resolve as (reply: Message<unknown>) => void;
+      const id = this.calls.start(member, verb.timeoutMs, bytes.length, succeed, reject);
       if (link) return this.send(link, Kind.REQUEST, id, [verb.name, args], bytes);
       const fail = (error: unknown): void => this.calls.fail(id, this.describe(error));
       this.run(
@@ -75,11 +86,13 @@ export class Peers implements LinkOwner {
     });
   }
 
-  /** Sends a request whose answer nobody needs. */
+  /** Sends a request whose answer nobody needs, and which may be lost. */
   tell<A>(member: Member, verb: Verb<A, null>, args: A): void {
     if (this.stopped) return;
-    if (member.id === this.id) this.run(verb.name, args, NOTHING, this.id, this.metadata.state.epoch, ignore, ignore);
-    else this.send(this.linkTo(member), Kind.NOTICE, 0, [verb.name, args], NOTHING);
+    if (member.id === this.id)
+      return this.run(verb.name, args, NOTHING, this.id, this.metadata.state.epoch, ignore, ignore);
+    const link = this.linkTo(member);
+    if (!this.isBehind(link)) this.send(link, Kind.NOTICE, 0, [verb.name, args], NOTHING);
   }
 
   /** Takes a socket whose first byte, not yet delivered, is `PEER_MAGIC`. */
@@ -119,7 +132,12 @@ export class Peers implements LinkOwner {
     if (this.accepted.has(link)) this.observer.greetedBy(link.peer);
   }
 
+  drained(): void {
+    this.relieved.notify();
+  }
+
   closed(link: Link): void {
+    this.relieved.notify();
     if (this.accepted.delete(link)) return;
     this.dialled.delete(link.peer);
     if (!this.stopped) this.observer.missed(link.peer, true);
@@ -128,19 +146,29 @@ export class Peers implements LinkOwner {
 
   private serve({ kind, id, epoch, json, bytes }: Frame, link: Link, from: string): Promise<void> | void {
     const [name, args] = json as [string, unknown];
+    const heldBytes = bytes.length + REQUEST_OVERHEAD_BYTES;
     const reply = (replyKind: number, value: unknown, replyBytes: Slice): void => {
-      link.runningBytes -= bytes.length;
-      this.answered.notify();
+      link.runningBytes -= heldBytes;
+      this.relieved.notify();
       if (kind === Kind.REQUEST) this.send(link, replyKind, id, value, replyBytes);
     };
-    link.runningBytes += bytes.length;
+    link.runningBytes += heldBytes;
     const fail = (error: unknown): void => reply(Kind.ERROR, this.describe(error), NOTHING);
     this.run(name, args, bytes, from, epoch, (message) => reply(Kind.REPLY, message.value, message.bytes), fail);
-    return link.runningBytes > MAX_RUNNING_BYTES ? this.relieve(link) : undefined;
+    return this.isFull(link) ? this.relieve(link) : undefined;
   }
 
   private async relieve(link: Link): Promise<void> {
-    while (link.runningBytes > MAX_RUNNING_BYTES) await this.answered.wait();
+    while (!link.isClosed && this.isFull(link)) await this.relieved.wait();
+  }
+
+  private isFull({ runningBytes, unsentBytes }: Link): boolean {
+    const share = Math.min(MAX_LINK_BYTES, MAX_SERVING_BYTES / this.accepted.size);
+    return runningBytes + unsentBytes > Math.max(share, MIN_LINK_BYTES);
+  }
+
+  private isBehind({ peer, unsentBytes }: Link): boolean {
+    return unsentBytes > MAX_UNSENT_BYTES || this.calls.heldFor(peer) > MAX_UNANSWERED_BYTES;
   }
 
   private run(

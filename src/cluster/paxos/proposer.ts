@@ -30,6 +30,8 @@ import type { Turns } from './turns.ts';
 
 const HISTORY_LENGTH = 16;
 const MAX_BACKOFF_MS = 64;
+/** What a request holds from the time that it waits for its turn. */
+const CONTEST_BYTES = 8 * 1024;
 
 export const QUORUM_OF = { SERIAL: 'QUORUM', LOCAL_SERIAL: 'LOCAL_QUORUM' } as const;
 
@@ -39,6 +41,7 @@ interface Request<T> extends Conditional<T> {
 }
 
 export class Proposer {
+  heldBytes = 0;
   /** This node's own requests for a partition take turns instead of outbidding each other. */
   private readonly queues = new Map<string, { readonly serial: Serial; waiting: number }>();
 
@@ -56,6 +59,7 @@ export class Proposer {
     const queue = queues.get(name) ?? { serial: new Serial(), waiting: 0 };
     queues.set(name, queue);
     queue.waiting++;
+    this.heldBytes += CONTEST_BYTES;
     try {
       const contest = new Contest(local, writes, request, subject);
       const result = await queue.serial.run(() =>
@@ -64,6 +68,7 @@ export class Proposer {
       if (this.isOfThisMillisecond(contest.lastOffer)) await this.outwait(contest.lastOffer);
       return result;
     } finally {
+      this.heldBytes -= CONTEST_BYTES;
       if (--queue.waiting === 0) queues.delete(name);
     }
   }

@@ -23,6 +23,12 @@ import { spansAfter } from './spans.ts';
 const USUAL_CHUNK_ROWS = 1000;
 const MAX_CHUNK_ROWS = 10_000;
 const MAX_CHUNK_SPANS = 256;
+/** The reads that run share this, so that many at once take small chunks rather than much memory. */
+const ALL_CHUNKS_BYTES = 16 * 2 ** 20;
+const MAX_CHUNK_BYTES = 2 ** 20;
+const MIN_CHUNK_BYTES = 8 * 1024;
+/** What a read holds besides its calls and chunks. */
+const READ_OVERHEAD_BYTES = 4 * 1024;
 /** Unless a table says otherwise, a replica is slow once it takes this many times the recent mean. */
 const SLOW_FACTOR = 4;
 const MIN_SLOW_MS = 10;
@@ -35,12 +41,17 @@ interface Fetched extends Chunk {
 
 export class Reads {
   private meanMs = 0;
+  private fetching = 0;
 
   constructor(
     private readonly local: Local,
     /** Whether a replica is known to have missed writes. */
     private readonly lags: (member: Member) => boolean,
   ) {}
+
+  get heldBytes(): number {
+    return this.fetching * READ_OVERHEAD_BYTES;
+  }
 
   read(command: ReadCommand, consistency: Consistency, sink: RowSink): Eventually<ReadStats> {
     if (this.canServeAlone(command, consistency)) return this.local.store.read(command, sink);
@@ -69,7 +80,13 @@ export class Reads {
     let progressMs = clock.elapsedMs();
 
     while (spans.length > 0) {
-      const chunk = await this.local.acrossFences(() => this.fetch({ ...command, spans }, consistency, limit));
+      let chunk: Fetched;
+      this.fetching++;
+      try {
+        chunk = await this.local.acrossFences(() => this.fetch({ ...command, spans }, consistency, limit));
+      } finally {
+        this.fetching--;
+      }
       const stream = new RowStream(table, chunk.rows);
       const { view } = stream;
       view.nowSeconds = command.nowSeconds;
@@ -122,6 +139,7 @@ export class Reads {
       (member) => !targets.includes(member) && quorum.demands.some(({ members }) => members.includes(member)),
     );
     const spans = spansToJson(asked);
+    const maxBytes = Math.max(MIN_CHUNK_BYTES, Math.min(Math.floor(ALL_CHUNKS_BYTES / this.fetching), MAX_CHUNK_BYTES));
     const startMs = clock.elapsedMs();
     const answers = await gather(
       targets,
@@ -134,6 +152,7 @@ export class Reads {
           reversed,
           nowSeconds,
           limit,
+          maxBytes,
           owners.all.length > 2 && targets.length > 1,
         ]),
       { members: spare, afterMs: this.patienceMs(table), clock },

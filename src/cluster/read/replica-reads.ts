@@ -20,6 +20,8 @@ type ReadArgs = [
   reversed: boolean,
   nowSeconds: number,
   limit: number,
+  /** The answer ends with the row that takes it past this. */
+  maxBytes: number,
   withDeletions: boolean,
 ];
 
@@ -33,9 +35,6 @@ export const READ_WHOLE: Verb<[table: number, spans: SpanJson[]], null> = {
   timeoutMs: READ_TIMEOUT_MS,
   fenced: true,
 };
-
-/** An answer ends with the row that takes it past this. */
-const ANSWER_BYTES = 1024 * 1024;
 
 export class ReplicaReads {
   private readonly writers: ChangeWriter[] = [];
@@ -54,7 +53,7 @@ export class ReplicaReads {
     );
   }
 
-  private read([number, spansJson, reversed, nowSeconds, limit, withDeletions]: ReadArgs): Eventually<
+  private read([number, spansJson, reversed, nowSeconds, limit, maxBytes, withDeletions]: ReadArgs): Eventually<
     Message<ReadAnswer>
   > {
     const table = this.local.wholeTableOf(number);
@@ -63,7 +62,7 @@ export class ReplicaReads {
     let last: Slice | undefined;
     const accept = (row: LiveRow): Verdict => {
       row.encode(out);
-      if (--limit > 0 && out.length < ANSWER_BYTES) return 'continue';
+      if (--limit > 0 && out.length < maxBytes) return 'continue';
       last = row.key.prefix();
       return 'stop';
     };

@@ -12,14 +12,16 @@ import { HINTS } from './replica.ts';
 const HINT_WINDOW_MS = 3 * 60 * 60 * 1000;
 const HINTS_A_REQUEST = 2000;
 /** Hints are dropped while this much of them waits for the disk. */
-const MAX_WRITING_BYTES = 16 * 2 ** 20;
+const MAX_WRITING_BYTES = 32 * 2 ** 20;
+const HINT_OVERHEAD_BYTES = 1024;
 
 export class Hints {
   enabled = true;
   /** The ids of the members for which there may be some. */
   readonly targets = new Set<string>();
+  /** What those that wait for the disk take. */
+  heldBytes = 0;
   private readonly table: LocalTable;
-  private writingBytes = 0;
 
   constructor(private readonly local: Local) {
     this.table = new LocalTable(local, 'hints');
@@ -31,13 +33,14 @@ export class Hints {
     const { env, liveness, marks, store, background } = this.local;
     const downMs = env.clock.nowMs() - (liveness.downSinceMs.get(id) ?? Infinity);
     const unwanted = id === this.local.id || status === 'removing' || downMs > HINT_WINDOW_MS;
-    if (!this.enabled || unwanted || this.writingBytes > MAX_WRITING_BYTES) return;
-    this.writingBytes += changes.length;
+    if (!this.enabled || unwanted || this.heldBytes > MAX_WRITING_BYTES) return;
+    const heldBytes = changes.length + HINT_OVERHEAD_BYTES;
+    this.heldBytes += heldBytes;
     background.run(() =>
       store
         .write(this.table.putting(Buffer.from(id), marks.nextStamp(), changes.toBuffer()))
         .then(() => this.targets.add(id))
-        .finally(() => (this.writingBytes -= changes.length)),
+        .finally(() => (this.heldBytes -= heldBytes)),
     );
   }
 

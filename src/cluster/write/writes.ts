@@ -16,6 +16,9 @@ import { COPY, type Ticket, WRITE } from './replica.ts';
 /** The request that carries a part to one replica. */
 export type Carrier = (member: Member, ticket: Ticket, changes: Slice) => Promise<unknown>;
 
+/** What a write that is coordinated holds besides its calls. */
+const WRITE_OVERHEAD_BYTES = 2 * 1024;
+
 export class Writes implements Unfinished {
   readonly description = 'a write that is under way';
   private readonly running = new Set<number>();
@@ -27,6 +30,10 @@ export class Writes implements Unfinished {
     private readonly batchLog: BatchLog,
   ) {
     local.marks.track(this);
+  }
+
+  get heldBytes(): number {
+    return this.running.size * WRITE_OVERHEAD_BYTES;
   }
 
   oldestStamp(): number {
