@@ -17,7 +17,8 @@ export class Request implements KnownColumns {
   constructor(
     private readonly stream: number,
     readonly flags = 0,
-    readonly bodyBytes = 0,
+    /** An estimate of what it takes while it waits: its body, and what has been made of that. */
+    public heldBytes = 0,
   ) {}
 
   /** Starts the answer, with the trace id and warnings that go before its body. */

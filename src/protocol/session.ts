@@ -23,6 +23,9 @@ const PREPARE_IN_KEYSPACE = 0x01;
 const NO_TOKEN = -1;
 /** What is expected of a query that has not been answered before. */
 const UNKNOWN_RESULT_BYTES = 64 * 1024;
+/** What a waiting request holds for each character of a statement that it has planned, or only bound. */
+const PLANNED_BYTES = 64;
+const BOUND_BYTES = 6;
 
 /** What all of a node's connections share. */
 export interface Services {
@@ -184,6 +187,7 @@ export class Session {
     const metadataId = version >= 5 ? body.slice(body.u16()) : undefined;
     const parameters = readParameters(body, version, this.user);
     const statement = (request.statement = this.engine.prepared(id));
+    request.heldBytes += costOf(statement, false);
     // The columns of a conditional write vary with its outcome, so drivers must not cache them.
     if (statement.columns.length > 0) request.metadataId = metadataId;
     request.skipMetadata = parameters.skipMetadata && statement.columns.length > 0;
@@ -198,6 +202,7 @@ export class Session {
     this.trace(request, 'Execute CQL3 query', parameters, text);
     request.trace?.event(`Parsing ${withoutSecrets(text)}`);
     request.statement = this.engine.plan(text, parameters.keyspace ?? this.keyspace);
+    request.heldBytes += costOf(request.statement, true);
     return request.statement.execute(parameters);
   }
 
@@ -213,6 +218,8 @@ export class Session {
       statement: typeof source === 'string' ? engine.plan(source, keyspace) : engine.prepared(source),
       values,
     }));
+    for (let i = 0; i < items.length; i++)
+      request.heldBytes += costOf(items[i].statement, typeof entries[i].source === 'string');
     return engine.batch(BATCH_KINDS[code], items, parameters);
   }
 
@@ -238,7 +245,7 @@ export class Session {
     const { resultBytes } = this.services;
     const query = request.statement?.columns.length ? request.statement : undefined;
     // A short request can build a long result, so that counts too.
-    const heldBytes = request.bodyBytes + (query ? (resultBytes.get(query) ?? UNKNOWN_RESULT_BYTES) : 0);
+    const heldBytes = request.heldBytes + (query ? (resultBytes.get(query) ?? UNKNOWN_RESULT_BYTES) : 0);
     this.link.hold(heldBytes);
     pending.then(
       (result) => {
@@ -271,6 +278,11 @@ export class Session {
     }
     body.list(() => [body.string(), body.bytes()]);
   }
+}
+
+/** The plan of a text with markers is kept, and so shared by its requests. */
+function costOf({ text, variables }: Statement, cameAsText: boolean): number {
+  return text.length * (cameAsText && variables.length === 0 ? PLANNED_BYTES : BOUND_BYTES);
 }
 
 function readTextOrId(body: BodyReader): string | Buffer {

@@ -10,6 +10,8 @@ import { Segments } from './segments.ts';
 
 export interface Framing {
   readonly version: Version;
+  /** What the client calls itself. */
+  readonly driver?: string;
   readonly codec?: BodyCodec;
   readonly segments?: Segments;
 }
@@ -36,9 +38,10 @@ export function readStartup(body: BodyReader, version: Version): Framing {
     throw new ProtocolError(`Unknown compression algorithm: ${compression}`);
   }
   const lz4 = compression === 'lz4' ? new Lz4() : undefined;
-  if (version < 5) return { version, codec: compression === 'snappy' ? new Snappy() : lz4 };
+  const driver = options.get('DRIVER_NAME');
+  if (version < 5) return { version, driver, codec: compression === 'snappy' ? new Snappy() : lz4 };
   if (compression === 'snappy') throw new ProtocolError('Snappy compression is not supported in protocol V5');
-  return { version, segments: new Segments(lz4) };
+  return { version, driver, segments: new Segments(lz4) };
 }
 
 function checkCqlVersion(version: string | undefined): void {
