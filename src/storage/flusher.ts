@@ -70,8 +70,10 @@ export class Flusher {
     store.freeze();
     this.running++;
     return this.queue.run(async () => {
+      // Tidying looks at every table, so of many that have nothing to flush only the last does it.
+      const tidies = store.frozen.length > 0 || this.running === 1;
       try {
-        await this.flushFrozen(store);
+        await this.flushFrozen(store, tidies);
         this.failure = undefined;
       } catch (cause) {
         if (cause instanceof Cancelled) return;
@@ -79,7 +81,7 @@ export class Flusher {
         throw this.failure.error;
       } finally {
         this.running--;
-        this.recount();
+        if (tidies) this.recount();
       }
     });
   }
@@ -105,14 +107,14 @@ export class Flusher {
     return this.queue.idle();
   }
 
-  private async flushFrozen(store: TableStore): Promise<void> {
+  private async flushFrozen(store: TableStore, tidies: boolean): Promise<void> {
     this.parts.health.check();
     if (store.frozen.length > 0) {
       await this.parts.rewriter.rewrite(store, store.frozen);
       this.completed++;
       this.flushes.set(store, this.flushesOf(store) + 1);
     }
-    await this.releaseLog();
+    if (tidies) await this.releaseLog();
     this.parts.onFlushed(store);
   }
 
