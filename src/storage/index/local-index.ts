@@ -15,7 +15,7 @@ import { Cancelled } from '../rewrite/pace.ts';
 import type { Sweeper } from '../sweeper.ts';
 import type { TableStore } from '../table-store.ts';
 import type { Tuning } from '../tuning.ts';
-import { type Posting, Postings } from './postings.ts';
+import { type Posting, Postings, type Reach } from './postings.ts';
 
 export interface IndexParts {
   readonly env: Env;
@@ -46,7 +46,7 @@ export abstract class LocalIndex {
   protected readonly clock: Clock;
   /** From a doubt until an audit has dispelled it. */
   protected inDoubt = false;
-  private reach: Span | undefined = undefined;
+  private reach: Reach | undefined = undefined;
   private reachSeconds = 0;
   private before = NO_POSTINGS;
   private group = 0;
@@ -118,24 +118,15 @@ export abstract class LocalIndex {
 
   /** Call it just after. In a replay the table may have had the change already, so that nothing seems to be new. */
   follow(): void {
-    const { reach, before, group } = this;
+    const { reach, before } = this;
     this.reach = undefined;
-    if (reach === undefined || this.spoiled) return;
-    let after;
-    try {
-      after = this.postings.within(reach, this.reachSeconds);
-    } catch {
-      return this.fail();
-    }
     this.before = NO_POSTINGS;
-    const gone = before.length > 0 ? new Map(before.map((posting) => [posting.entry, posting])) : undefined;
-    for (const posting of after) {
-      const old = gone?.get(posting.entry);
-      gone?.delete(posting.entry);
-      if (old && old.term !== posting.term) this.kill(old, group);
-      if (!this.started || old?.term !== posting.term || old.liveUntil !== posting.liveUntil) this.post(posting, group);
+    if (reach === undefined || this.spoiled) return;
+    try {
+      this.replace(before, this.postings.within(reach, this.reachSeconds));
+    } catch {
+      this.fail();
     }
-    if (gone) for (const posting of gone.values()) this.kill(posting, group);
   }
 
   /** Notes that some postings may have gone stale unseen. */
@@ -155,6 +146,19 @@ export abstract class LocalIndex {
   protected warn(problem: string): void {
     const { keyspace } = this.table.table;
     this.parts.env.log.warn(`Index ${keyspace}.${this.index.name} ${problem}. Its queries scan the table instead.`);
+  }
+
+  /** Both lists are in the order of their entries. */
+  private replace(before: readonly Posting[], after: readonly Posting[]): void {
+    const { group } = this;
+    let next = 0;
+    for (const posting of after) {
+      while (next < before.length && before[next].entry < posting.entry) this.kill(before[next++], group);
+      const old = next < before.length && before[next].entry === posting.entry ? before[next++] : undefined;
+      if (old && old.term !== posting.term) this.kill(old, group);
+      if (!this.started || old?.term !== posting.term || old.liveUntil !== posting.liveUntil) this.post(posting, group);
+    }
+    while (next < before.length) this.kill(before[next++], group);
   }
 
   /** While the table stays damaged a new index would fail too, so it waits for the repair or a restart. */

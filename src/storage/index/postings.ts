@@ -1,17 +1,18 @@
 /** Reads from a table the postings that one of its indexes should hold. */
 import { compareSlices, type Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
-import { FIRST_COLUMN, FOREVER, ROW_DELETION } from '../../rows/cell.ts';
+import { FIRST_COLUMN, FOREVER, NO_TIMESTAMP, ROW_DELETION } from '../../rows/cell.ts';
 import type { Changes } from '../../rows/changes.ts';
 import { Fragment } from '../../rows/fragment.ts';
 import { isStaticRow, type Span } from '../../rows/keys.ts';
 import { cutText, PAST, textOf } from '../../rows/lookup.ts';
 import { MergedEntry } from '../../rows/merged-entry.ts';
-import { type Row, RowView } from '../../rows/row.ts';
 import { Terms } from '../../rows/terms.ts';
 import type { Index } from '../../schema/indexes.ts';
-import { isKeyColumn } from '../../schema/table.ts';
-import type { Scanner } from '../read/scanner.ts';
+import { type Column, isKeyColumn } from '../../schema/table.ts';
+import { RowFinder, ScannedRows } from '../read/row-finder.ts';
+import { Scanner } from '../read/scanner.ts';
+import type { Source } from '../source.ts';
 import type { TableStore } from '../table-store.ts';
 
 /** Says that an entry of the table has a term. Each element of a collection has its own. */
@@ -23,6 +24,10 @@ export interface Posting {
   readonly liveUntil: number;
 }
 
+export interface Reach extends Span {
+  readonly isOneEntry?: boolean;
+}
+
 /** Ends the least span that holds a key. */
 const NEXT = 0;
 
@@ -30,8 +35,13 @@ export class Postings {
   terms: Terms;
   /** What the last `within` left unread. */
   rest: Span | undefined = undefined;
-  private scanner: Scanner | undefined = undefined;
-  private view!: RowView;
+  private readonly finder: RowFinder;
+  private all: ScannedRows | undefined = undefined;
+  /** Of the memtable alone, if the column is one cell. A cell there that is newer than `newestElsewhere` has won. */
+  private recent: ScannedRows | undefined = undefined;
+  private newestElsewhere = NO_TIMESTAMP;
+  /** The collections whose elements have postings, in key order. */
+  private holders: readonly Column[] = [];
   private readonly change = new MergedEntry();
   private readonly out = new Writer(4096);
 
@@ -40,6 +50,7 @@ export class Postings {
     index: Index,
   ) {
     this.terms = new Terms(table.table, index);
+    this.finder = new RowFinder(table);
   }
 
   /** Call it when the table is altered, since a user type may have grown. */
@@ -48,7 +59,7 @@ export class Postings {
   }
 
   /** The entries whose postings the current change may add or remove. */
-  reachOf(changes: Changes): Span | undefined {
+  reachOf(changes: Changes): Reach | undefined {
     const { entry } = changes;
     if (changes.deletesSpan) return new Fragment(entry);
     const { column } = this.terms;
@@ -66,37 +77,50 @@ export class Postings {
     return this.spanOf(this.out.cut(), PAST.charCodeAt(0));
   }
 
-  /** The postings of a span's entries, as far as `work` goes, in the order of their rows. */
-  within(span: Span, nowSeconds = 0, work = Infinity): Posting[] {
-    const scanner = this.currentScanner();
-    const found: Posting[] = [];
-    scanner.work = work;
-    scanner.open(span, false, nowSeconds);
-    while (scanner.next()) this.addOf(scanner.row, compareSlices(scanner.row.key, span.from) >= 0, found);
-    this.rest = scanner.rest();
-    return found;
+  /** The postings of a span's entries, as far as `work` goes, in the order of those entries. */
+  within(span: Reach, nowSeconds = 0, work = Infinity): Posting[] {
+    const all = this.currentRows();
+    const { recent } = this;
+    if (recent && span.isOneEntry) {
+      const found = this.read(recent, span, nowSeconds, work);
+      if (found.length > 0 && Number(recent.view.cell(this.terms.column)!.timestamp) > this.newestElsewhere)
+        return found;
+    }
+    return this.read(all, span, nowSeconds, work);
   }
 
   /** The posting that an entry has now, if any. */
   of(entry: string): Posting | undefined {
-    const to = cutText(`${entry}\0`, this.out);
-    return this.within({ from: to.prefix(entry.length), to }).at(0);
+    return this.within(this.spanOf(cutText(entry, this.out), NEXT)).at(0);
   }
 
-  private currentScanner(): Scanner {
-    this.table.wholeSources();
-    const scanner = this.table.sweepScanner;
-    if (scanner !== this.scanner) {
-      this.scanner = scanner;
-      this.view = new RowView(this.table.table, scanner.row);
-      this.view.statics = scanner.row;
-    }
-    return scanner;
+  private currentRows(): ScannedRows {
+    const { rows } = this.finder;
+    if (rows === this.all) return rows;
+    const { table, layout, active, sources } = this.table;
+    const { column } = this.terms;
+    const columns = isKeyColumn(column) ? table.columns : [column];
+    this.holders = columns.filter(({ type }) => type.multiCell).toSorted((a, b) => a.id - b.id);
+    const others = sources.filter((source) => source !== active);
+    const isWorthIt = active && others.length > 0 && !isKeyColumn(column) && !column.type.multiCell;
+    this.recent = isWorthIt ? new ScannedRows(table, new Scanner([active], layout)) : undefined;
+    this.newestElsewhere = Math.max(...others.map(newestTimestampOf));
+    return (this.all = rows);
+  }
+
+  private read(rows: ScannedRows, span: Span, nowSeconds: number, work: number): Posting[] {
+    const { scanner } = rows;
+    const found: Posting[] = [];
+    scanner.work = work;
+    scanner.open(span, false, nowSeconds);
+    while (scanner.next()) this.addOf(rows, compareSlices(scanner.row.key, span.from) >= 0, found);
+    this.rest = scanner.rest();
+    return found;
   }
 
   /** Without `withCells`, the span begins among the row's elements. */
-  private addOf(row: Row, withCells: boolean, found: Posting[]): void {
-    const { terms, view } = this;
+  private addOf({ scanner: { row }, view }: ScannedRows, withCells: boolean, found: Posting[]): void {
+    const { terms } = this;
     const { column } = terms;
     if (column.kind === 'clustering' && isStaticRow(row.key)) return;
     const onKey = isKeyColumn(column);
@@ -108,12 +132,11 @@ export class Postings {
       const liveUntil = onKey ? row.liveUntil() : view.cell(column)!.liveUntil;
       if (liveUntil > 0) found.push({ term, entry: key, rowKeyLength: key.length, liveUntil });
     }
-    if (row.elements.size === 0) return;
-    for (const holder of onKey ? this.table.table.columns : [column]) {
-      if (!holder.type.multiCell) continue;
+    if (!row.hasElements) return;
+    for (const holder of this.holders) {
       for (const element of view.elements(holder)) {
         this.out.u16(holder.id);
-        holder.type.multiCell.pathType.writeOrdered(element.path, this.out);
+        holder.type.multiCell!.pathType.writeOrdered(element.path, this.out);
         found.push({
           term: term ?? terms.ofElement(element),
           entry: key + textOf(this.out.cut()),
@@ -136,10 +159,14 @@ export class Postings {
     return this.change;
   }
 
-  private spanOf(key: Slice, end: number): Span {
+  private spanOf(key: Slice, end: number): Reach {
     this.out.slice(key);
     this.out.u8(end);
     const to = this.out.cut();
-    return { from: to.prefix(key.length), to };
+    return { from: to.prefix(key.length), to, isOneEntry: end === NEXT };
   }
+}
+
+function newestTimestampOf({ entries, stats }: Source): number {
+  return Math.max(entries.root.maxNewest(), stats.newestFragment);
 }

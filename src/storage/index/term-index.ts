@@ -4,7 +4,8 @@
  *
  *     token (8), 0 (2), term, 0x01, the entry's key
  *
- * The token is the term's hash, or where ranges are asked for, its first bytes.
+ * The token is the term's hash, or where ranges are asked for, its first bytes. A posting is killed by masking it, with
+ * no tombstone: one that comes back with a lost mask is merely stale.
  */
 import { Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
@@ -18,11 +19,13 @@ import type { Index } from '../../schema/indexes.ts';
 import { buildTable, type Table } from '../../schema/table.ts';
 import { BLOB } from '../../types/types.ts';
 import { Cancelled } from '../rewrite/pace.ts';
+import { ALL_ENTRIES, Cursor } from '../run/cursor.ts';
+import type { Source } from '../source.ts';
 import type { TableStore } from '../table-store.ts';
 import { type IndexParts, LocalIndex } from './local-index.ts';
 import type { Posting } from './postings.ts';
 
-const SEPARATOR = '\x01';
+const SEPARATOR = 0x01;
 /** A posting's one name, after its size (1): the lengths of the term (4) and of the row's key (4). */
 const NAME_BYTES = 8;
 const SAMPLED_SHARE = 1 / 16;
@@ -45,6 +48,9 @@ export class TermIndex extends LocalIndex {
   private readonly cell = new Cell();
   private readonly change = { entry: new Entry(), deletesSpan: false };
   private readonly suffix = new Slice();
+  /** A cursor for each of the hidden table's sources. */
+  private cursors: readonly Cursor[] = [];
+  private sources: readonly Source[] = [];
   private disowned = false;
   private dice = 0;
 
@@ -87,11 +93,11 @@ export class TermIndex extends LocalIndex {
 
   /** The postings of one term whose entries lie between two keys. */
   spanOfTerm(term: string, from: string, to: string): Span {
-    return { from: this.cutKey(term, SEPARATOR + from), to: this.cutKey(term, SEPARATOR + to) };
+    return { from: this.cutKey(term, from), to: this.cutKey(term, to) };
   }
 
   spanOfTerms(from: string, to: string): Span {
-    return { from: this.cutKey(from, ''), to: this.cutKey(to, '') };
+    return { from: this.cutKey(from), to: this.cutKey(to) };
   }
 
   /** Up to `count` postings of a span, as far as one slice of work goes. Some may be stale. */
@@ -108,7 +114,7 @@ export class TermIndex extends LocalIndex {
       const termLength = names.view.getInt32(names.start + 1);
       found.push({
         term: text.slice(0, termLength),
-        entry: text.slice(termLength + SEPARATOR.length),
+        entry: text.slice(termLength + 1),
         rowKeyLength: names.view.getInt32(names.start + 5),
         liveUntil: row.liveUntil(),
       });
@@ -126,12 +132,45 @@ export class TermIndex extends LocalIndex {
     return false;
   }
 
-  protected post(posting: Posting, group: number): void {
-    this.write(posting, posting.liveUntil, group);
+  /** Each posting tells the table's state at that moment, so it is dated after all others, whatever clients chose. */
+  protected post({ term, entry, rowKeyLength, liveUntil }: Posting, group: number): void {
+    const { out, cell, store } = this;
+    if (cell.stamp === 0) cell.stamp = Math.max(0, ...store.sources.map(({ stats }) => stats.newestStamp));
+    cell.timestamp = cell.stamp = Math.max(cell.stamp + 1, Math.floor(this.clock.nowMs()) * 1000);
+    cell.expiresAt = liveUntil === FOREVER ? 0 : liveUntil;
+    const start = beginEntry(out);
+    this.writeKey(term, entry);
+    endKey(out, start);
+    writeSize(out, 1 + NAME_BYTES);
+    writeSize(out, NAME_BYTES);
+    out.i32(term.length);
+    out.i32(rowKeyLength);
+    cell.encode(out, undefined);
+    endEntry(out, start);
+    const bytes = out.cut();
+    this.change.entry.load(bytes.view, bytes.start);
+    this.parts.flusher.sizeBytes += store.apply(this.change, group);
   }
 
-  protected kill(posting: Posting, group: number): void {
-    this.write(posting, 0, group);
+  protected kill({ term, entry }: Posting, group: number): void {
+    const { out, store } = this;
+    // The commit log has to keep the change until a flush has stored the masks.
+    store.memtableFor(group);
+    if (this.sources !== store.maskable) {
+      this.sources = store.maskable;
+      this.cursors = this.sources.map(({ entries }) => new Cursor(entries));
+    }
+    this.writeKey(term, entry);
+    out.u8(0);
+    const next = out.cut();
+    const key = next.prefix(next.length - 1);
+    for (let i = 0; i < this.sources.length; i++) {
+      const source = this.sources[i];
+      const cursor = this.cursors[i];
+      cursor.reset();
+      if (source.mayHold(key) && cursor.seek(key, next, false, ALL_ENTRIES) && cursor.lower(0))
+        source.noteMasked(key, key);
+    }
   }
 
   protected async complete(): Promise<void> {
@@ -166,34 +205,13 @@ export class TermIndex extends LocalIndex {
     }
   }
 
-  /** Each write tells the table's state at that moment, so it is dated after all others, whatever clients chose. */
-  private write({ term, entry, rowKeyLength }: Posting, liveUntil: number, group: number): void {
-    const { out, cell, store } = this;
-    if (cell.stamp === 0) cell.stamp = Math.max(0, ...store.sources.map(({ stats }) => stats.newestStamp));
-    cell.timestamp = cell.stamp = Math.max(cell.stamp + 1, Math.floor(this.clock.nowMs()) * 1000);
-    cell.deleted = liveUntil === 0;
-    cell.expiresAt = liveUntil === FOREVER ? 0 : liveUntil;
-    const start = beginEntry(out);
-    this.writeKey(term, SEPARATOR);
-    writeText(entry, out);
-    endKey(out, start);
-    writeSize(out, 1 + NAME_BYTES);
-    writeSize(out, NAME_BYTES);
-    out.i32(term.length);
-    out.i32(rowKeyLength);
-    cell.encode(out, undefined);
-    endEntry(out, start);
-    const bytes = out.cut();
-    this.change.entry.load(bytes.view, bytes.start);
-    this.parts.flusher.sizeBytes += store.apply(this.change, group);
-  }
-
-  private cutKey(term: string, suffix: string): Slice {
-    this.writeKey(term, suffix);
+  private cutKey(term: string, entry?: string): Slice {
+    this.writeKey(term, entry);
     return this.out.cut();
   }
 
-  private writeKey(term: string, suffix: string): void {
+  /** Without an `entry`, the position before all of the term's postings. */
+  private writeKey(term: string, entry: string | undefined): void {
     const { out } = this;
     const offset = out.length;
     out.reserve(TOKEN_BYTES);
@@ -203,6 +221,8 @@ export class TermIndex extends LocalIndex {
     const termAt = at + PARTITION_HEADER_BYTES;
     if (!this.postings.terms.ranged) writeToken(out.view, termAt, termAt + term.length, at);
     else for (let i = 0; i < TOKEN_BYTES; i++) out.bytes[at + i] = i < term.length ? term.charCodeAt(i) : 0;
-    writeText(suffix, out);
+    if (entry === undefined) return;
+    out.u8(SEPARATOR);
+    writeText(entry, out);
   }
 }
