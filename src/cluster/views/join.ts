@@ -8,8 +8,8 @@ import { WITNESSES } from '../../schema/views.ts';
 import type { Pointers } from './pointers.ts';
 import { decodeWitness, type Projection, valuesOf } from './projection.ts';
 
-/** Gives the sink the live base row that a stored row points to, if there is one, before it returns. */
-export type Lookup = (stored: LiveRow, sink: RowSink) => void;
+/** Finds the live base row that a stored row points to, if there is one. */
+export type Lookup = (stored: LiveRow) => LiveRow | undefined;
 
 export class Join implements RowSink {
   liveRows = 0;
@@ -28,20 +28,14 @@ export class Join implements RowSink {
   ) {}
 
   accept(stored: LiveRow): Verdict {
-    const { projection } = this;
-    let verdict: Verdict | undefined;
-    this.lookup(stored, {
-      accept: (row) => {
-        if (row.staticOnly || !projection.agrees(stored, row)) return 'stop';
-        if (stored.elements(WITNESSES).length > 1) this.forgetStale(stored, row);
-        verdict = this.show(stored, row);
-        return 'stop';
-      },
-    });
-    if (verdict) return verdict;
-    this.staleRows++;
-    this.forgetStale(stored, undefined);
-    return 'continue';
+    const row = this.lookup(stored);
+    if (row === undefined || !this.projection.agrees(stored, row)) {
+      this.staleRows++;
+      this.forgetStale(stored, undefined);
+      return 'continue';
+    }
+    if (stored.elements(WITNESSES).length > 1) this.forgetStale(stored, row);
+    return this.show(stored, row);
   }
 
   private show({ key }: LiveRow, row: LiveRow): Verdict {

@@ -1,7 +1,7 @@
 /** How the rows of a base table map to those of one view, and back. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import { getInt64 } from '../../base/int64.ts';
-import { Slice, viewOf } from '../../base/slice.ts';
+import { firstDifference, Slice, viewOf } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { FIRST_COLUMN, ROW_MARKER } from '../../rows/cell.ts';
 import { judgeOf } from '../../rows/filter.ts';
@@ -128,12 +128,18 @@ export class Projection {
 
   /** Whether the base row still belongs where the stored row is. */
   agrees(stored: LiveRow, row: LiveRow): boolean {
-    const { pivot } = this;
+    const { pivot, out } = this;
     if (pivot === undefined) return true;
     const column = this.table.columnsByName.get(pivot.name)!;
-    const [was, is] = [stored.value(column)!, row.value(pivot)];
-    if (is === null) return false;
-    return is.equals(was) || (column.kind === 'clustering' && comparatorOf(column.type)(is, was) === 0);
+    stored.write(column, out);
+    const { length } = out;
+    row.write(pivot, out);
+    const { view, start, end } = out.cut();
+    if (end - start === 2 * length && firstDifference(view, start, view, start + length, length) === length)
+      return true;
+    // In a clustering, values that are written differently may be one, as the decimals 1.0 and 1.00 are.
+    const value = column.kind === 'clustering' ? row.value(pivot) : null;
+    return value !== null && comparatorOf(column.type)(value, stored.value(column)!) === 0;
   }
 
   private encode({ place, timestamp, expiresAt }: Witness): Buffer {

@@ -9,6 +9,7 @@ import { sharesPartition, type Span } from '../../rows/keys.ts';
 import type { LiveRow, ReadCommand, ReadStats, RowSink, Verdict } from '../../rows/read.ts';
 import { RowStream } from '../../rows/row-stream.ts';
 import type { Table } from '../../schema/table.ts';
+import { RowFinder } from '../../storage/read/row-finder.ts';
 import type { Local } from '../local.ts';
 import type { Reads } from '../read/reads.ts';
 import { spansAfter } from '../read/spans.ts';
@@ -35,11 +36,8 @@ export class ViewReads {
     if (!isAlone) return this.readInChunks(projection, command, consistency, sink);
     marks.settleAlone();
     const { nowSeconds } = command;
-    const lookup: Lookup = (stored, visitor) =>
-      store.readAtOnce(
-        { table: projection.base, spans: [projection.target(stored)], reversed: false, nowSeconds },
-        visitor,
-      );
+    const finder = new RowFinder(store.storeOf(projection.base));
+    const lookup: Lookup = (stored) => finder.find(projection.target(stored), nowSeconds);
     const join = new Join(projection, this.pointers, marks.at.settled, lookup, sink);
     return andThen(this.reads.read(command, consistency, join), (stats) => statsOf(join, stats));
   }
@@ -53,8 +51,7 @@ export class ViewReads {
     const { table, reversed, nowSeconds } = command;
     const { marks, env } = this.local;
     let baseRow: LiveRow | undefined;
-    const lookup: Lookup = (_, visitor) => baseRow && visitor.accept(baseRow);
-    const join = new Join(projection, this.pointers, marks.at.settled, lookup, sink);
+    const join = new Join(projection, this.pointers, marks.at.settled, () => baseRow, sink);
     let { spans, rowsWanted = MAX_CHUNK_ROWS } = command;
     for (; ; rowsWanted *= 2) {
       rowsWanted = Math.min(rowsWanted, MAX_CHUNK_ROWS);
