@@ -6,6 +6,10 @@ const MAX_KEYSPACE_NAME = 48;
 const MAX_TABLE_NAME = 222;
 const WORD = /^\w+$/;
 
+export function isSystemKeyspace(name: string): boolean {
+  return /^system(?:_auth|_schema|_traces|_views|_virtual_schema)?$/.test(name);
+}
+
 export function checkKeyspaceName(name: string): void {
   if (!WORD.test(name)) {
     throw new InvalidRequestError(

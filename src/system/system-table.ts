@@ -52,7 +52,7 @@ interface Filled {
 }
 
 /** Other requests get a turn after this many cells have been computed. */
-const SLICE_CELLS = 2000;
+const SLICE_CELLS = 500;
 
 export class SystemTable {
   readonly table: Table;

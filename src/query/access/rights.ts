@@ -1,5 +1,6 @@
 /** What one role may do under one state of the cluster, with all that it inherits. */
 import { UnauthorizedError } from '../../base/errors.ts';
+import { isSystemKeyspace } from '../../schema/names.ts';
 import {
   chainOf,
   grantsOf,
@@ -14,14 +15,13 @@ import {
 } from '../../schema/roles.ts';
 import type { Table } from '../../schema/table.ts';
 
-/** A grant on all keyspaces does not reach these. */
-const SYSTEM_KEYSPACE = /^system(?:_auth|_schema|_traces|_views|_virtual_schema)?$/;
-
 export class Rights {
   readonly superuser: boolean;
   /** The names of the role and of those that it is a member of. */
   readonly held: ReadonlySet<string>;
   private readonly grants = new Map<Resource, Set<Permission>>();
+  /** The resources of its grants, and all that contain them. */
+  private readonly around = new Set<Resource>();
   private readonly unmasked = new Map<Table, boolean>();
 
   /** Without a `role`, it was dropped, and may do nothing. */
@@ -35,6 +35,7 @@ export class Rights {
     this.held = new Set(held.map((each) => each.name));
     for (const [resource, permissions] of held.flatMap(grantsOf)) {
       this.grants.set(resource, new Set([...(this.grants.get(resource) ?? []), ...permissions]));
+      for (const each of chainOf(resource)) this.around.add(each);
     }
   }
 
@@ -51,8 +52,7 @@ export class Rights {
 
   /** Whether it has any permission on the resource, or on something inside it. */
   touches(resource: Resource): boolean {
-    if (this.superuser || this.reaching(resource).some((each) => this.grants.has(each))) return true;
-    return [...this.grants.keys()].some((each) => each.startsWith(`${resource}/`));
+    return this.superuser || this.around.has(resource) || this.reaching(resource).some((each) => this.grants.has(each));
   }
 
   /** Quick enough to ask for every cell. */
@@ -62,8 +62,9 @@ export class Rights {
     return known;
   }
 
+  /** A grant on all keyspaces does not reach the system's. */
   private reaching(resource: Resource): Resource[] {
     const [root, keyspace = ''] = partsOf(resource);
-    return chainOf(resource).slice(0, root === 'data' && SYSTEM_KEYSPACE.test(keyspace) ? -1 : undefined);
+    return chainOf(resource).slice(0, root === 'data' && isSystemKeyspace(keyspace) ? -1 : undefined);
   }
 }

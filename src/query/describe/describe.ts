@@ -1,8 +1,10 @@
 /** Plans `DESCRIBE`. A page is an offset into the elements of one schema version. */
 import { InvalidRequestError } from '../../base/errors.ts';
+import { Writer } from '../../base/writer.ts';
 import type { Member } from '../../cluster/metadata/state.ts';
 import { Ring } from '../../cluster/ring/ring.ts';
 import type { Describe, DescribeSubject } from '../../cql/ast.ts';
+import { nextTurn } from '../../env/clock.ts';
 import { formatAddress } from '../../env/network.ts';
 import type { DataType } from '../../types/data-type.ts';
 import { quoteIdentifier } from '../../types/identifier.ts';
@@ -10,10 +12,12 @@ import { listOf, mapOf, TEXT } from '../../types/types.ts';
 import type { ColumnSpec } from '../api.ts';
 import type { Plan, PlanContext } from '../context.ts';
 import { elementsOf, keyspaceNamed } from './elements.ts';
-import { rowsResult } from './rows.ts';
+import { rowsResult, writeRow } from './rows.ts';
 import { visibleElements } from './visibility.ts';
 
 const LISTINGS: readonly DescribeSubject['kind'][] = ['keyspaces', 'tables', 'types', 'functions', 'aggregates'];
+/** Other requests get a turn after this many bytes of a page. */
+const SLICE_BYTES = 32 * 1024;
 
 export function planDescribe({ subject, withInternals }: Describe, context: PlanContext): Plan {
   if (subject.kind === 'cluster') return planCluster(context);
@@ -21,16 +25,23 @@ export function planDescribe({ subject, withInternals }: Describe, context: Plan
   const columns = ['keyspace_name', 'type', 'name', ...(listing ? [] : ['create_statement'])].map((name) => spec(name));
   return {
     columns,
-    execute({ options: { pageSize, pagingState, user } }) {
+    async execute({ options: { pageSize, pagingState, user } }) {
       const { version } = context.coordinator.schema;
       const start = pagingState ? offsetOf(pagingState, version) : 0;
       const elements = visibleElements(elementsOf(subject, context), 'name' in subject, user, context);
       const end = pageSize > 0 ? start + pageSize : Infinity;
-      const rows = elements.slice(start, end).map((element) => {
+      const page = elements.slice(start, end);
+      const out = new Writer();
+      let sliceBytes = 0;
+      for (const element of page) {
         const names = [quoteIdentifier(element.keyspace), element.type, quoteIdentifier(element.name)];
-        return listing ? names : [...names, element.statement(withInternals)];
-      });
-      return rowsResult(columns, rows, end < elements.length ? Buffer.from(`${version}/${end}`) : undefined);
+        sliceBytes += writeRow(columns, listing ? names : [...names, element.statement(withInternals)], out);
+        if (sliceBytes < SLICE_BYTES) continue;
+        sliceBytes = 0;
+        await nextTurn(context.env.clock);
+      }
+      const next = end < elements.length ? Buffer.from(`${version}/${end}`) : undefined;
+      return { kind: 'rows', columns, rowCount: page.length, rows: out.cut(), pagingState: next };
     },
   };
 }

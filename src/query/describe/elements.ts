@@ -67,7 +67,8 @@ function named({ kind, name: { keyspace: qualifier, name } }: Named, context: Pl
   }
   const keyspace = keyspaceNamed(qualifier, context);
   const table = keyspace.tables.get(name);
-  if (table && (kind === 'any' || kind === (table.view ? 'view' : 'table'))) return wholeTable(table, keyspace);
+  if (table && (kind === 'any' || kind === (table.view ? 'view' : 'table')))
+    return wholeTable(table, keyspace, viewsOf(keyspace, table));
   const indexed = (kind === 'index' || kind === 'any') && indexedTable(keyspace, name);
   if (indexed) return indexed.indexes.filter((index) => index.name === name).map((index) => ofIndex(index, indexed));
   const type = kind === 'type' && keyspace.types.get(name);
@@ -85,7 +86,14 @@ export function keyspaceNamed(given: string | undefined, context: PlanContext): 
 }
 
 function wholeKeyspace(keyspace: Keyspace): SchemaElement[] {
-  const tables = tablesOf(keyspace).flatMap((table) => wholeTable(table, keyspace));
+  const views = [...keyspace.tables.values()].filter(({ view }) => view);
+  const tables = tablesOf(keyspace).flatMap((table) =>
+    wholeTable(
+      table,
+      keyspace,
+      views.filter(({ view }) => view?.base === table.name),
+    ),
+  );
   return [ofKeyspace(keyspace), ...typesInOrder(keyspace).map(ofType), ...tables];
 }
 
@@ -93,10 +101,9 @@ function tablesOf(keyspace: Keyspace): Table[] {
   return sorted(keyspace.tables.values()).filter(({ view }) => !view);
 }
 
-function wholeTable(table: Table, keyspace: Keyspace): SchemaElement[] {
+function wholeTable(table: Table, keyspace: Keyspace, views: readonly Table[]): SchemaElement[] {
   const indexes = sorted(table.indexes).map((index) => ofIndex(index, table));
-  const views = sorted(viewsOf(keyspace, table)).map((view) => ofTable(view, keyspace));
-  return [ofTable(table, keyspace), ...indexes, ...views];
+  return [ofTable(table, keyspace), ...indexes, ...sorted(views).map((view) => ofTable(view, keyspace))];
 }
 
 function ofIndex(index: Index, table: Table): SchemaElement {
@@ -140,6 +147,6 @@ function ofTable(table: Table, { virtual }: Keyspace): SchemaElement {
 
 /** Without regard to case, as Cassandra lists them. */
 function sorted<T extends { readonly name: string }>(items: Iterable<T>): T[] {
-  const folded = ({ name }: T) => ({ name: name.toLowerCase() });
-  return [...items].sort((a, b) => compareNames(folded(a), folded(b)) || compareNames(a, b));
+  const folded = Array.from(items, (item) => ({ name: item.name.toLowerCase(), item }));
+  return folded.sort((a, b) => compareNames(a, b) || compareNames(a.item, b.item)).map(({ item }) => item);
 }

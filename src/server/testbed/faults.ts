@@ -1,10 +1,12 @@
 /** The failures that a test has ordered for statements to come. */
+import { types } from 'node:util';
 import type { Consistency } from '../../base/consistency.ts';
 import { OverloadedError, ShortfallError, UnavailableError, type WriteType } from '../../base/errors.ts';
 import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Batch, Modification } from '../../cql/ast.ts';
 import { parse } from '../../cql/parser.ts';
 import type { BatchKind } from '../../query/api.ts';
+import { isSystemKeyspace } from '../../schema/names.ts';
 import { isCounterTable } from '../../schema/table.ts';
 import { checkWhole, refuse } from './checks.ts';
 
@@ -51,7 +53,7 @@ export class Faults {
     const { match = '', error, delayMs, applied, times = 1 } = fault;
     const unknown = Object.keys(fault).find((key) => !KEYS.includes(key));
     if (unknown !== undefined) refuse(`A fault has no ${unknown}: expected ${KEYS.join(', ')}`);
-    if (typeof match !== 'string' && typeof match.source !== 'string') refuse('match must be a string or a RegExp');
+    if (typeof match !== 'string' && !types.isRegExp(match)) refuse('match must be a string or a RegExp');
     if (error === undefined ? delayMs === undefined : !FAULT_ERRORS.includes(error)) {
       refuse(`A fault needs delayMs, or an error that is one of ${FAULT_ERRORS.join(', ')}`);
     }
@@ -84,8 +86,7 @@ function matches(text: string, match: Fault['match'] = ''): boolean {
 function operationOf({ texts, batch, node }: Attempt): WriteType | 'read' | undefined {
   const asts = texts.map((text) => parse(text));
   const [ast] = asts;
-  if (ast.kind === 'select')
-    return /^system(_(schema|views|traces|auth|virtual_schema))?$/.test(ast.table.keyspace ?? '') ? undefined : 'read';
+  if (ast.kind === 'select') return isSystemKeyspace(ast.table.keyspace ?? '') ? undefined : 'read';
   const writes = asts.flatMap((each) => (each.kind === 'batch' ? each.statements : 'condition' in each ? each : []));
   if (writes.length === 0) return undefined;
   if (writes.some(({ condition }) => condition)) return 'CAS';
