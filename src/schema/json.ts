@@ -1,11 +1,10 @@
 /** The schema as plain JSON, for the metadata store. Reading trusts its input: the store answers for damage. */
-import { isDeepStrictEqual } from 'node:util';
 import { toInt64 } from '../base/int64.ts';
 import type { DataType, UserType } from '../types/data-type.ts';
 import { listOf, mapOf, NATIVE_TYPES, setOf, subtypesOf, tupleOf, userType, vectorOf } from '../types/types.ts';
 import type { Index } from './indexes.ts';
 import type { Mask } from './masks.ts';
-import { DEFAULT_OPTIONS, type TableOptions } from './options.ts';
+import { DEFAULT_OPTIONS, TABLE_OPTIONS, type TableOptions } from './options.ts';
 import { byName, type Keyspace, type Replication, type Schema } from './schema.ts';
 import { type Column, type ColumnKind, type Table, withColumns } from './table.ts';
 import { typesInOrder, userTypeIn } from './user-types.ts';
@@ -85,26 +84,42 @@ function keyspaceToJson(keyspace: Keyspace): KeyspaceJson {
     name,
     replication: replicationToJson(replication),
     durableWrites,
-    types: typesInOrder(keyspace).map((type) => ({
-      name: type.name,
-      fields: type.fields.map((field) => ({ name: field.name, type: typeToJson(field.type) })),
-    })),
+    types: typesToJson(keyspace),
     tables: [...keyspace.tables.values()].map(tableToJson),
   };
 }
 
 function keyspaceFromJson(json: KeyspaceJson, known: Keyspace | undefined): Keyspace {
   const { name, durableWrites } = json;
-  const before = known && keyspaceToJson(known);
-  if (known && isDeepStrictEqual(json, before)) return known;
-  const types = known && isDeepStrictEqual(json.types, before?.types) ? known.types : typesFromJson(json);
+  const types = known && isSameJson(json.types, typesToJson(known)) ? known.types : typesFromJson(json);
   const tables = json.tables.map((table) => {
     const same = types === known?.types ? known.tables.get(table.name) : undefined;
-    return same && isDeepStrictEqual(table, tableToJson(same)) ? same : tableFromJson(table, name, types);
+    return same && isSameJson(table, tableToJson(same)) ? same : tableFromJson(table, name, types);
   });
-  const keepsReplication = known && isDeepStrictEqual(json.replication, before?.replication);
+  const keepsReplication = known && isSameJson(json.replication, replicationToJson(known.replication));
   const replication = keepsReplication ? known.replication : replicationFromJson(json.replication);
+  const keepsTables =
+    tables.length === known?.tables.size && tables.every((each) => known.tables.get(each.name) === each);
+  if (keepsTables && keepsReplication && types === known.types && durableWrites === known.durableWrites) return known;
   return { name, replication, durableWrites, tables: byName(tables), types };
+}
+
+/** Several times as quick as `isDeepStrictEqual`, which counts where every change compares every table. */
+function isSameJson(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, i) => isSameJson(item, b[i]));
+  const [left, right] = [a, b] as Record<string, unknown>[];
+  for (const key in left) if (!isSameJson(left[key], right[key])) return false;
+  for (const key in right) if (right[key] !== undefined && !Object.hasOwn(left, key)) return false;
+  return true;
+}
+
+function typesToJson(keyspace: Keyspace): KeyspaceJson['types'] {
+  return typesInOrder(keyspace).map((type) => ({
+    name: type.name,
+    fields: type.fields.map((field) => ({ name: field.name, type: typeToJson(field.type) })),
+  }));
 }
 
 function typesFromJson(json: KeyspaceJson): Keyspace['types'] {
@@ -117,13 +132,14 @@ function typesFromJson(json: KeyspaceJson): Keyspace['types'] {
 }
 
 function tableToJson({ id, name, columns, droppedColumns, options, indexes, view }: Table): TableJson {
-  const defaults: Readonly<Record<string, unknown>> = DEFAULT_OPTIONS;
+  const changed: Record<string, unknown> = {};
+  for (const [option, { initial }] of TABLE_OPTIONS) if (options[option] !== initial) changed[option] = options[option];
   return {
     id,
     name,
     columns: columns.map(columnToJson),
     droppedColumns: droppedColumns.map(columnToJson),
-    options: Object.fromEntries(Object.entries(options).filter(([option, value]) => value !== defaults[option])),
+    options: changed,
     ...(indexes.length > 0 && { indexes }),
     ...(view && { view }),
   };
