@@ -7,7 +7,8 @@ export function safetyFault(settings: Settings): string | undefined {
   const { host, auth, passwordFile, allowAnonymous, tlsCert, tlsKey, tlsCa, etcd = [], etcdCert, etcdKey } = settings;
   const exposed = [...host.split(','), settings.adminHost ?? 'localhost'].find((each) => !isLoopback(each));
   if (exposed !== undefined && !auth && passwordFile === undefined && !allowAnonymous) {
-    return `Anyone who can reach ${exposed} could read and change all data. To make clients log in, run: cenotaph serve --host ${host} --password-file ./password (it writes a new password there). For a throwaway node, add --allow-anonymous instead`;
+    const hosts = `--host ${host}${settings.adminHost === undefined ? '' : ` --admin-host ${settings.adminHost}`}`;
+    return `Anyone who can reach ${exposed} could read and change all data. To make clients log in, run: cenotaph serve ${hosts} --password-file ./password (it writes a new password there). For a throwaway node, add --allow-anonymous instead`;
   }
   if (settings.resetPassword && passwordFile === undefined) return '--reset-password needs --password-file';
   if ((tlsCert === undefined) !== (tlsKey === undefined)) return 'Give --tls-cert and --tls-key together';

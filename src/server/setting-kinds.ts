@@ -19,9 +19,19 @@ export interface Setting<T> {
 const MIN_MEMORY_BUDGET_BYTES = 2 ** 20;
 const MAX_LOCAL_NODES = 128;
 
-const BYTE_UNITS = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, KB: 1e3, MB: 1e6, GB: 1e9 };
-const SHORT_BYTE_UNITS = { K: BYTE_UNITS.KiB, M: BYTE_UNITS.MiB, G: BYTE_UNITS.GiB };
-const SECOND_UNITS = { s: 1, m: 60, h: 3600, d: 86_400 };
+const BYTE_UNITS = {
+  B: 1,
+  KiB: 2 ** 10,
+  MiB: 2 ** 20,
+  GiB: 2 ** 30,
+  KB: 1e3,
+  MB: 1e6,
+  GB: 1e9,
+  K: 2 ** 10,
+  M: 2 ** 20,
+  G: 2 ** 30,
+};
+const MILLI_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export function toggle(description: string, fallback = false) {
   return { description, fallback: String(fallback), parse: (text: string) => text === 'true' };
@@ -49,7 +59,7 @@ export function threshold(description: string, fallback: string) {
 
 /** In bytes. */
 export function size(description: string, fallback: string) {
-  const parse = (text: string) => parseQuantity(text, { ...BYTE_UNITS, ...SHORT_BYTE_UNITS }, 'a size such as 50KiB');
+  const parse = (text: string) => parseQuantity(text, BYTE_UNITS, 'a size such as 50KiB');
   return { description, placeholder: 'SIZE', fallback, unit: 'B', parse };
 }
 
@@ -83,7 +93,7 @@ export function parseCount(text: string): number {
 }
 
 export function parseUrls(text: string): readonly string[] {
-  return text.split(',').map((part) => {
+  return text.split(/, */).map((part) => {
     const url = part.includes('://') ? part : `http://${part}`;
     if (/^https?:\/\/[^/@?#]+\/?$/.test(url) && URL.canParse(url)) return new URL(url).origin;
     throw new SetupError('Expected URLs such as http://10.0.0.1:2379, with no path or password.');
@@ -100,13 +110,18 @@ export function parseAdvertised(text: string): Pick<Address, 'host'> & Partial<A
 }
 
 export function parseBudget(text: string): number {
-  const bytes = parseQuantity(text, { ...BYTE_UNITS, ...SHORT_BYTE_UNITS }, 'a size such as 256MiB or 2GiB');
+  const bytes = parseQuantity(text, BYTE_UNITS, 'a size such as 256MiB or 2GiB');
   if (bytes < MIN_MEMORY_BUDGET_BYTES) throw new SetupError('Expected at least 1MiB.');
   return bytes;
 }
 
+/** A part of a second counts as a whole one, since 0 often means never. */
 export function parseSeconds(text: string): number {
-  return parseQuantity(text, SECOND_UNITS, 'a time such as 30s, 90m, 1h or 10d');
+  return Math.ceil(parseQuantity(text, MILLI_UNITS, 'a time such as 30s, 90m, 1h or 10d') / 1000);
+}
+
+export function parseMillis(text: string): number {
+  return parseQuantity(text, MILLI_UNITS, 'a time such as 500ms or 2s');
 }
 
 function parseQuantity(text: string, units: Record<string, number>, expected: string): number {
@@ -116,10 +131,6 @@ function parseQuantity(text: string, units: Record<string, number>, expected: st
   const quantity = Math.round(Number(amount) * Number(scale));
   if (!Number.isSafeInteger(quantity)) throw new SetupError(`Expected ${expected}.`);
   return quantity;
-}
-
-export function parseMillis(text: string): number {
-  return parseQuantity(text, { ms: 1, s: 1000 }, 'a time such as 500ms or 2s');
 }
 
 export function parseLogFormat(text: string): 'text' | 'json' {
