@@ -10,7 +10,7 @@ import { PagedQuery, type Scope } from './query.ts';
 
 export function databaseOn(testbed: Testbed, keyspace: string | undefined): Database {
   const moments = new WeakMap<Snapshot, Moment>();
-  const scope: Scope = { keyspace, engineOf: (index) => runningNode(testbed, index).engine };
+  const scope: Scope = { keyspace, nodeOf: (index) => runningNode(testbed, index) };
   const nodes = testbed.machines.map((_, index) => nodeOn(testbed, index));
   const [{ host, port, adminPort }] = nodes;
   const now = () => new Date(testbed.clock.nowMs());

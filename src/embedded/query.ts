@@ -1,8 +1,9 @@
 /** A statement that runs without a socket. Await it for all its rows, or iterate it for a page at a time. */
 import { CONSISTENCY_LEVELS, type Consistency } from '../base/consistency.ts';
 import { ClientError, InvalidRequestError } from '../base/errors.ts';
-import { type BoundValue, type ColumnSpec, type Engine, type Result, type RowsResult, UNSET } from '../query/api.ts';
+import { type BoundValue, type ColumnSpec, type Result, type RowsResult, UNSET } from '../query/api.ts';
 import { PLAIN_OPTIONS } from '../server/init.ts';
+import type { RunningNode } from '../server/node.ts';
 import { checkWhole, refuse } from '../server/testbed/checks.ts';
 import { toBytes, toValue } from './values.ts';
 
@@ -32,7 +33,7 @@ export interface Query<R = Row> extends Promise<QueryResult<R>>, AsyncIterable<R
 /** What a statement runs in. */
 export interface Scope {
   /** Throws if the node is down. */
-  engineOf(node: number | undefined): Engine;
+  nodeOf(index: number | undefined): Pick<RunningNode, 'engine' | 'gate'>;
   /** `USE` changes it. */
   keyspace: string | undefined;
 }
@@ -102,9 +103,17 @@ export class PagedQuery<R> implements Query<R> {
     if (typeof this.cql !== 'string') refuse('A statement must be a string');
     checkWhole('pageSize', pageSize, 1, 2 ** 31 - 1);
 
-    const statement = this.scope.engineOf(node).plan(this.cql, this.keyspace);
+    const { engine, gate } = this.scope.nodeOf(node);
+    const statement = engine.plan(this.cql, this.keyspace);
     const values = (this.bound ??= bind(statement.variables, this.values));
-    const result = await statement.execute({ ...PLAIN_OPTIONS, consistency, values, pageSize, pagingState });
+    const result = await statement.execute({
+      ...PLAIN_OPTIONS,
+      consistency,
+      values,
+      pageSize,
+      pagingState,
+      user: gate.operator,
+    });
     if (result.kind === 'keyspace') this.scope.keyspace = result.keyspace;
     return result;
   }

@@ -2,7 +2,9 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
+import { OverloadedError } from '../base/errors.ts';
 import { Serial } from '../base/serial.ts';
+import { systemClock } from './clock.ts';
 
 export interface Hasher {
   /** `salt` is the start of a hash: the version, the cost and 22 characters. */
@@ -22,11 +24,13 @@ const THREAD = `
 export class BcryptThread implements Hasher {
   private readonly turns = new Serial();
   private worker: Worker | undefined = undefined;
-  private idleTimer: NodeJS.Timeout | undefined = undefined;
+  private cancelDismissal: (() => void) | undefined = undefined;
+  private isClosed = false;
 
   hash(password: string, salt: string): Promise<string> {
     return this.turns.run(async () => {
-      clearTimeout(this.idleTimer);
+      if (this.isClosed) throw new OverloadedError('The node is shutting down');
+      this.cancelDismissal?.();
       const library = createRequire(import.meta.url).resolve('bcryptjs');
       const worker = (this.worker ??= new Worker(THREAD, { eval: true, workerData: library, execArgv: [] }));
       worker.ref();
@@ -34,17 +38,25 @@ export class BcryptThread implements Hasher {
       try {
         const [hash] = (await once(worker, 'message')) as string[];
         worker.unref();
-        this.idleTimer = setTimeout(() => this.dismiss(), IDLE_MS).unref();
+        this.cancelDismissal = systemClock.after(IDLE_MS, () => void this.dismiss());
         return hash;
       } catch (error) {
-        this.dismiss();
+        void this.dismiss();
         throw error;
       }
     });
   }
 
-  private dismiss(): void {
-    void this.worker?.terminate();
+  /** Resolves once the thread has ended. The hashes that wait are refused. */
+  close(): Promise<void> {
+    this.isClosed = true;
+    return this.turns.run(() => this.dismiss());
+  }
+
+  private async dismiss(): Promise<void> {
+    const { worker } = this;
+    this.cancelDismissal?.();
     this.worker = undefined;
+    await worker?.terminate();
   }
 }

@@ -9,6 +9,7 @@ import {
   type ServerOpts,
   type Socket as NodeSocket,
 } from 'node:net';
+import { systemClock } from './clock.ts';
 import { callHttp, type HttpAnswer, type HttpCall } from './http-client.ts';
 
 export interface Address {
@@ -164,7 +165,10 @@ function adapt(socket: NodeSocket, transport: Transport): Socket {
     end() {
       // To close with unread input would send a reset, which can overtake the last answer.
       socket.end().resume();
-      setTimeout(() => socket.destroy(), LINGER_MS).unref();
+      socket.once(
+        'close',
+        systemClock.after(LINGER_MS, () => socket.destroy()),
+      );
     },
   };
 }
@@ -186,7 +190,7 @@ async function bind(server: Server, { host, port }: Address, lingerMs = 0): Prom
       new Promise((resolve) => {
         server.close(() => resolve());
         const drop = () => sockets.forEach((socket) => socket.destroy());
-        if (lingerMs > 0) setTimeout(drop, lingerMs).unref();
+        if (lingerMs > 0) server.once('close', systemClock.after(lingerMs, drop));
         else drop();
       }),
   };

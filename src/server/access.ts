@@ -1,12 +1,13 @@
 /** Sets up what the settings ask for in the way of TLS and passwords. */
 import { messageOf } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
-import { BcryptThread } from '../env/bcrypt.ts';
+import type { Hasher } from '../env/bcrypt.ts';
 import type { Env, Log } from '../env/env.ts';
 import { type Network, networkOver, systemNetwork } from '../env/network.ts';
 import { createPasswordFile, readPasswordFile } from '../env/password-file.ts';
 import { Credentials, namesOf, type TlsFiles, tlsTransport } from '../env/tls.ts';
 import { Gate } from '../query/access/gate.ts';
+import { checkPassword } from '../query/access/passwords.ts';
 import { roleNamed, withRole } from '../schema/roles.ts';
 import { type Settings, SetupError } from './settings.ts';
 
@@ -24,9 +25,9 @@ export function networkFor(settings: Partial<Settings>, log: Log): Network {
 }
 
 /** Gives the cluster its first superuser, if the settings ask for one and it has none. */
-export async function openGate(settings: Settings, node: ClusterNode, env: Env): Promise<Gate> {
+export async function openGate(settings: Settings, node: ClusterNode, env: Env, hasher: Hasher): Promise<Gate> {
   const { auth, passwordFile, superuser: name, resetPassword } = settings;
-  const gate = new Gate(node, new BcryptThread());
+  const gate = new Gate(node, hasher);
   if (passwordFile !== undefined && (resetPassword || !gate.demandsLogin)) {
     const hash = await gate.passwords.hash(passwordIn(passwordFile, name, env), 'the node');
     await gate.changeRoles((roles) => {
@@ -52,10 +53,17 @@ function credentialsIn(files: TlsFiles, log: Log): Credentials | undefined {
 }
 
 function passwordIn(path: string, role: string, { random, log }: Env): string {
-  if (createPasswordFile(path, random.bytes(PASSWORD_BYTES).toString('hex'))) {
-    log.warn(`Log in as ${role}, with the new password in ${path}`);
+  try {
+    if (createPasswordFile(path, random.bytes(PASSWORD_BYTES).toString('hex'))) {
+      log.warn(`Log in as ${role}, with the new password in ${path}`);
+    }
+    const password = readPasswordFile(path);
+    if (!/^[^\p{Cc}\uFFFD]+$/u.test(password)) {
+      throw new Error('it must hold a password, as one line of UTF-8: delete it to have one made');
+    }
+    checkPassword(password);
+    return password;
+  } catch (error) {
+    throw new SetupError(`Cannot use the password file ${path}: ${messageOf(error)}`);
   }
-  const password = readPasswordFile(path);
-  if (/^[^\p{Cc}\uFFFD]+$/u.test(password)) return password;
-  throw new SetupError(`${path} must hold a password, as one line of UTF-8: delete it to have one made`);
 }

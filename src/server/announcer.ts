@@ -3,19 +3,25 @@ import type { Local } from '../cluster/local.ts';
 import type { ClusterState, Member } from '../cluster/metadata/state.ts';
 import type { Dialer } from '../env/network.ts';
 import type { ServerEvent } from '../protocol/events.ts';
+import type { NativeServer } from '../protocol/native-server.ts';
 import { schemaChanges } from '../schema/changes.ts';
 import { takesClients } from './probe.ts';
 
 const PROBE_PAUSE_MS = 200;
 
-export function announceChanges(local: Local, dialer: Dialer, announce: (event: ServerEvent) => void): void {
+export function announceChanges(
+  local: Local,
+  dialer: Dialer,
+  server: Pick<NativeServer, 'announce' | 'hasClients'>,
+): void {
   const { background, env, liveness, metadata } = local;
   const awaited = new Set<string>();
+  const announce = (event: ServerEvent): void => server.announce(event);
 
   /** A node talks to its peers before it takes clients, and a driver that is turned away waits long to try again. */
   const announceOnceOpen = (node: Member, event: ServerEvent): void => {
     const key = `${event.type} ${node.id} ${node.host} ${node.port}`;
-    if (awaited.has(key)) return;
+    if (awaited.has(key) || !server.hasClients) return;
     awaited.add(key);
     background.run(async () => {
       try {
@@ -32,6 +38,7 @@ export function announceChanges(local: Local, dialer: Dialer, announce: (event: 
   };
 
   metadata.watch((before, after) => {
+    if (!server.hasClients) return;
     for (const change of schemaChanges(before.schema, after.schema)) announce({ type: 'SCHEMA_CHANGE', change });
     const onlyIn = (state: ClusterState, other: ClusterState): Member[] =>
       state.members.filter((node) => node.id !== local.id && node.status !== 'joining' && !isListedIn(other, node));

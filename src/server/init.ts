@@ -1,6 +1,9 @@
-/** Gives a new database its first schema and rows. */
+/** Gives a new database its first schema, rows and roles. */
+import { isDeepStrictEqual } from 'node:util';
 import { ClientError, CqlSyntaxError } from '../base/errors.ts';
-import type { Coordinator } from '../cluster/coordinator.ts';
+import type { ClusterNode } from '../cluster/cluster-node.ts';
+import { nextTurn } from '../env/clock.ts';
+import type { Gate } from '../query/access/gate.ts';
 import type { Engine, QueryOptions } from '../query/api.ts';
 import { type Script, statementsOf } from './scripts.ts';
 import { SetupError } from './settings.ts';
@@ -16,17 +19,31 @@ export const PLAIN_OPTIONS: QueryOptions = {
   trace: undefined,
 };
 
-/** If a statement fails, the keyspaces made so far are dropped, so that the next start is still the first. */
-export async function initialize(scripts: readonly Script[], engine: Engine, coordinator: Coordinator): Promise<void> {
+/** In memory no statement waits for anything, so the rest of the process is given a turn this often. */
+const SLICE_MS = 5;
+
+/** If a statement fails, the keyspaces and roles made so far are dropped, so that the next start is still the first. */
+export async function initialize(
+  scripts: readonly Script[],
+  engine: Engine,
+  node: ClusterNode,
+  gate: Gate,
+): Promise<void> {
+  const { clock } = node.local.env;
+  const { roles, operator } = gate;
+  let turnMs = clock.elapsedMs();
   const created = new Set<string>();
   let keyspace: string | undefined;
 
   const run = async (text: string): Promise<void> => {
-    const result = await engine.plan(text, keyspace).execute(PLAIN_OPTIONS);
+    const result = await engine.plan(text, keyspace).execute({ ...PLAIN_OPTIONS, user: operator });
     if (result.kind === 'keyspace') keyspace = result.keyspace;
     if (result.kind === 'schema' && result.target === 'KEYSPACE' && result.change === 'CREATED') {
       created.add(result.keyspace);
     }
+    if (clock.elapsedMs() < turnMs + SLICE_MS) return;
+    await nextTurn(clock);
+    turnMs = clock.elapsedMs();
   };
 
   for (const script of scripts) {
@@ -39,10 +56,11 @@ export async function initialize(scripts: readonly Script[], engine: Engine, coo
         start = undefined;
       }
     } catch (error) {
-      await coordinator.changeSchema((schema) => ({
+      await node.changeSchema((schema) => ({
         ...schema,
         keyspaces: new Map([...schema.keyspaces].filter(([name]) => !created.has(name))),
       }));
+      if (operator) await gate.changeRoles((now) => (isDeepStrictEqual(now, roles) ? now : roles));
       throw error instanceof ClientError ? located(error, script, start ?? 0) : error;
     }
   }

@@ -10,6 +10,7 @@ import { openNode } from '../cluster/open.ts';
 import { Doctor } from '../diagnostics/doctor/doctor.ts';
 import { Requests } from '../diagnostics/metrics/requests.ts';
 import { SlowQueries } from '../diagnostics/metrics/slow-queries.ts';
+import { BcryptThread } from '../env/bcrypt.ts';
 import { systemClock } from '../env/clock.ts';
 import { diskFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
@@ -18,6 +19,7 @@ import { MemoryFiles } from '../env/memory-files.ts';
 import { type Address, formatAddress, isLoopback, type Listener, type Network } from '../env/network.ts';
 import { systemRandom } from '../env/random.ts';
 import { NativeServer } from '../protocol/native-server.ts';
+import type { Gate } from '../query/access/gate.ts';
 import type { Engine } from '../query/api.ts';
 import { createEngine } from '../query/engine.ts';
 import { createSystem } from '../system/system.ts';
@@ -60,6 +62,7 @@ export interface RunningNode extends Served {
   readonly engine: Engine;
   readonly coordinator: ClusterNode;
   readonly doctor: Doctor;
+  readonly gate: Gate;
 }
 
 export function systemEnv({ memory, logFormat }: Partial<Settings>): Env {
@@ -88,6 +91,7 @@ export async function startNode(
   let opened: ClusterNode | undefined;
   const requests = new Requests(env.clock, (id) => opened?.store.catalog.byId.has(id) ?? false);
   const slowQueries = new SlowQueries(env, settings.slowQueryLogTimeout);
+  const bcrypt = new BcryptThread();
   let admin: Listener | undefined;
   let drained: Promise<void> | undefined;
   let stopped: Promise<void> | undefined;
@@ -97,7 +101,8 @@ export async function startNode(
   const stop = () =>
     (stopped ??= drain()
       .finally(() => requests.close())
-      .finally(() => admin?.close()));
+      .finally(() => admin?.close())
+      .finally(() => bcrypt.close()));
 
   try {
     const { host, port } = await advertisedAddress(settings, native, network);
@@ -123,7 +128,7 @@ export async function startNode(
     const doctor = new Doctor(coordinator);
     switchboard.peers = (socket) => local.peers.accept(socket);
     await coordinator.start();
-    const gate = await openGate(settings, coordinator, env);
+    const gate = await openGate(settings, coordinator, env, bcrypt);
 
     const system = createSystem({
       settings,
@@ -142,12 +147,12 @@ export async function startNode(
     });
     const engine = given.intercept?.(plainEngine, coordinator) ?? plainEngine;
     const server = new NativeServer({ engine, tracer: system.traces, gate, env }, coordinator);
-    announceChanges(local, network, (event) => server.announce(event));
+    announceChanges(local, network, server);
     if (settings.drainTimeout > 0)
       leave = () => withdraw(coordinator, server, switchboard, settings.drainTimeout * 1000);
     const takeClients = () => void (drained ?? (switchboard.clients = (socket) => server.accept(socket)));
     const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving')
-      .then(() => given.first && runFirst(given.first, plainEngine, coordinator))
+      .then(() => given.first && runFirst(given.first, plainEngine, coordinator, gate))
       .then(takeClients);
     // Whoever starts the node may have others to start before it looks.
     ready.catch(() => {});
@@ -180,17 +185,22 @@ export async function startNode(
       .catch((error: unknown) => Promise.reject(listenError(error, adminAddress, '--admin-port')));
     admin = http;
     const addresses = { host: native.host, port: native.port, adminHost: http.host, adminPort: http.port };
-    return { ...addresses, engine, coordinator, doctor, ready, dismissed, stop };
+    return { ...addresses, engine, coordinator, doctor, gate, ready, dismissed, stop };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
-async function runFirst(first: NonNullable<NodeOptions['first']>, engine: Engine, node: ClusterNode): Promise<void> {
+async function runFirst(
+  first: NonNullable<NodeOptions['first']>,
+  engine: Engine,
+  node: ClusterNode,
+  gate: Gate,
+): Promise<void> {
   if (node.schema.keyspaces.size > 0) return;
   await once(node.local, () => node.members.length >= first.nodes && !node.local.topology.moving);
-  await initialize(first.scripts, engine, node);
+  await initialize(first.scripts, engine, node, gate);
 }
 
 /** Resolves as soon as this node's entry in the cluster's state passes a test. */

@@ -1,6 +1,8 @@
 /** One embedded node, as a test of an application uses it. */
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { connect as connectSocket } from 'node:net';
 import { join } from 'node:path';
+import type { Worker } from 'node:worker_threads';
 import { Client, types } from 'cassandra-driver';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Database, InvalidRequestError, start, type StartOptions } from '../../src/embedded/index.ts';
@@ -100,6 +102,49 @@ describe('start', () => {
     await expect(stopped.reset()).rejects.toThrow('has been stopped');
   });
 
+  test('with a password file, runs statements about roles, and takes back those of a schema that fails', async () => {
+    const dir = temporaryFolder();
+    const options = { dir, passwordFile: join(dir, 'password'), log: { warn() {}, error() {} } };
+    const schema = `${SCHEMA} CREATE ROLE readers; GRANT SELECT ON KEYSPACE k TO readers;`;
+    await expect(start({ ...options, schema: `${schema} nonsense` })).rejects.toThrow('schema, line 1');
+    const db = await open({ ...options, schema });
+    await db.execute('CREATE ROLE app');
+    await db.execute('GRANT readers TO app');
+    expect(await column(db, 'LIST ROLES')).toEqual(['app', 'cassandra', 'readers']);
+    expect((await db.execute('LIST ALL PERMISSIONS')).rows).toEqual([
+      { role: 'readers', username: 'readers', resource: '<keyspace k>', permission: 'SELECT' },
+    ]);
+    await expect((await open()).execute('CREATE ROLE app')).rejects.toThrow('--password-file');
+  });
+
+  test('ends the thread that hashed its password', async () => {
+    const threads: Worker[] = [];
+    const note = (thread: Worker) => threads.push(thread);
+    process.on('worker', note);
+    onTestFinished(() => void process.off('worker', note));
+    const db = await open({ passwordFile: join(temporaryFolder(), 'password'), log: { warn() {}, error() {} } });
+    await db.stop();
+    expect(threads.map(({ threadId }) => threadId)).toEqual([-1]);
+  });
+
+  test('lets other work run during a long DESCRIBE', async () => {
+    const tables = Array.from({ length: 100 }, (_, i) => `CREATE TABLE k.t${i} (p int PRIMARY KEY);`);
+    const db = await open({ schema: KEYSPACE + tables.join('') });
+    const described = db.execute('DESCRIBE SCHEMA');
+    expect(await Promise.race([described, new Promise((resolve) => setImmediate(resolve, 'turn'))])).toBe('turn');
+    expect((await described).rows).toHaveLength(101);
+  });
+
+  test('reads every time in any unit, and never rounds one down to none', async () => {
+    const db = await open({ slowQueryLogTimeout: '1m', autoSnapshotTtl: 0.2, minGrace: '2000ms' });
+    const { rows } = await db.execute<{ name: string; value: string }>('SELECT * FROM system_views.settings');
+    expect(Object.fromEntries(rows.map(({ name, value }) => [name, value]))).toMatchObject({
+      slow_query_log_timeout: '60000',
+      auto_snapshot_ttl: '1',
+      min_grace: '2',
+    });
+  });
+
   test('works while the timers are faked', async () => {
     vi.useFakeTimers();
     onTestFinished(() => void vi.useRealTimers());
@@ -107,6 +152,11 @@ describe('start', () => {
     await db.execute(INSERT, [1, 1, 'a']);
     await db.reset();
     expect(await column(db, 'SELECT v FROM t')).toEqual([]);
+    // An admin request that never ends is dropped by a timer.
+    const caller = connectSocket(db.adminPort, db.host).on('error', () => {});
+    await new Promise((resolve) => caller.write('GET /healthz HTTP/1.1\r\n', resolve));
+    await fetch(`http://${db.host}:${db.adminPort}/healthz`);
+    await db.stop();
   });
 });
 

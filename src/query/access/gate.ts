@@ -33,6 +33,11 @@ export class Gate {
     return this.roles.length > 0;
   }
 
+  /** Whoever runs the node, and so its first scripts and its embedded statements. Nobody, where nobody logs in. */
+  get operator(): User | undefined {
+    return this.demandsLogin ? new Operator(this, '', '', 'the node') : undefined;
+  }
+
   /** Calls `listener` as the cluster gets its first role. */
   onClosing(listener: () => void): void {
     this.node.local.metadata.watch((before) => before.roles.length === 0 && this.demandsLogin && listener());
@@ -95,5 +100,12 @@ export class User {
   rightsUnder(roles: Roles): Rights {
     const role = roles.find(({ id }) => id === this.id);
     return new Rights(this.name, role, roles);
+  }
+}
+
+/** A superuser that is no role. No role has its empty name, so none is granted what it creates. */
+class Operator extends User {
+  override rightsUnder(): Rights {
+    return new Rights('', { id: '', name: '', superuser: true, login: false, memberOf: [], grants: {} }, []);
   }
 }

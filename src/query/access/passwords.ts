@@ -21,6 +21,11 @@ const MAX_WAITING_PER_CLIENT = 64;
 const MAX_WAITING = 1024;
 const MAX_REMEMBERED = 10_000;
 
+export function checkPassword(password: string): void {
+  if (Buffer.byteLength(password) <= MAX_PASSWORD_BYTES && !password.includes('\0')) return;
+  throw new InvalidRequestError(`A password may have at most ${MAX_PASSWORD_BYTES} bytes, and no NUL character`);
+}
+
 export function checkHash(hash: string): void {
   if (HASH.test(hash)) return;
   throw new InvalidRequestError('Invalid hashed password value. Please use bcrypt, with a cost from 4 to 14.');
@@ -42,9 +47,7 @@ export class Passwords {
   ) {}
 
   async hash(password: string, client: string): Promise<string> {
-    if (Buffer.byteLength(password) > MAX_PASSWORD_BYTES || password.includes('\0')) {
-      throw new InvalidRequestError(`A password may have at most ${MAX_PASSWORD_BYTES} bytes, and no NUL character`);
-    }
+    checkPassword(password);
     const salt = this.random.bytes(SALT_BYTES).toString('base64').slice(0, 22).replaceAll('+', '.');
     return this.inTurn(client, password, VERSION_AND_COST + salt);
   }
