@@ -1,6 +1,9 @@
 /** What npm runs before it packs or installs from git: a clean build, and the library's type declarations. */
 import { execFileSync } from 'node:child_process';
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+
+// In a clone, npm also runs this before every `npx cenotaph`, while a node may be running from `dist/`.
+if (process.env.npm_command === 'exec' && existsSync('dist/cenotaph.js')) process.exit();
 
 rmSync('dist', { recursive: true, force: true });
 await import('./build.ts');
