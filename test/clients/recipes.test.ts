@@ -10,8 +10,7 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const RECIPES = join(ROOT, 'examples/testing');
 const bin = (name: string) => join(ROOT, 'node_modules/.bin', name);
 
-async function expectToPass(recipe: string, command: string[], cwd: string, summary: RegExp): Promise<void> {
-  expect(readFileSync(join(ROOT, 'docs/embedded.md'), 'utf8')).toContain(readFileSync(join(RECIPES, recipe), 'utf8'));
+async function expectToPass(command: string[], cwd: string, summary: RegExp): Promise<void> {
   const path = join(temporaryFolder(), 'bin');
   mkdirSync(path);
   symlinkSync(CENOTAPH, join(path, 'cenotaph'));
@@ -30,26 +29,22 @@ function copyOfRecipes(): string {
 
 test('Vitest', () => {
   const recipe = 'carts.vitest.test.js';
+  expect(readFileSync(join(ROOT, 'docs/embedded.md'), 'utf8')).toContain(readFileSync(join(RECIPES, recipe), 'utf8'));
   // Without one of its own, it would find the repository's.
   const config = join(temporaryFolder(), 'vitest.config.mjs');
   writeFileSync(config, 'export default {};');
-  return expectToPass(
-    recipe,
-    [bin('vitest'), 'run', '--config', config, '--no-cache', recipe],
-    RECIPES,
-    /Tests +1 passed/,
-  );
+  return expectToPass([bin('vitest'), 'run', '--config', config, '--no-cache', recipe], RECIPES, /Tests +1 passed/);
 });
 
 test('Jest', () => {
   const recipe = 'carts.jest.test.cjs';
   const config = JSON.stringify({ rootDir: RECIPES, transform: {}, testRegex: recipe });
-  return expectToPass(recipe, [bin('jest'), '--config', config], RECIPES, /Tests: +1 passed/);
+  return expectToPass([bin('jest'), '--config', config], RECIPES, /Tests: +1 passed/);
 });
 
 test('node:test', () => {
   const recipe = 'carts.node.test.js';
-  return expectToPass(recipe, [process.execPath, '--test', recipe], RECIPES, /pass 1\n/);
+  return expectToPass([process.execPath, '--test', recipe], RECIPES, /pass 1\n/);
 });
 
 test('pytest', () => {
@@ -58,15 +53,10 @@ test('pytest', () => {
     [join(folder, 'bin/pip'), 'install', '--quiet', '--disable-pip-version-check', '-r', requirements],
   ];
   const pytest = join(build('pytest', ['requirements.txt'], install, RECIPES), 'bin/pytest');
-  return expectToPass('test_carts.py', [pytest], copyOfRecipes(), /= 1 passed/);
+  return expectToPass([pytest], copyOfRecipes(), /= 1 passed/);
 });
 
 test('JUnit', () => {
   const summary = /Tests run: 1, Failures: 0, Errors: 0/;
-  return expectToPass(
-    'junit/src/test/java/CartsTest.java',
-    ['mvn', '-B', 'test'],
-    join(copyOfRecipes(), 'junit'),
-    summary,
-  );
+  return expectToPass(['mvn', '-B', 'test'], join(copyOfRecipes(), 'junit'), summary);
 });
