@@ -12,7 +12,7 @@ const CONTEXT_CHARS = 30;
 
 /** Whether a token is this keyword or symbol. */
 export function is(token: Token, text: string): boolean {
-  return token.text === text && (token.type === 'word' || token.type === 'symbol');
+  return (token.type === 'word' || token.type === 'symbol') && token.text === text;
 }
 
 export class Cursor {

@@ -9,8 +9,11 @@ import { functionName, identifier, isIdentifier, nativeType, typeName } from './
 
 type Rule = (cursor: Cursor) => Selector;
 
-const termSum: Rule = (cursor) => sum(cursor, term);
-const selectorSum: Rule = (cursor) => sum(cursor, selector);
+const SUM = 1;
+const PRODUCT = 2;
+
+const termSum: Rule = (cursor) => arithmetic(cursor, term, SUM);
+const selectorSum: Rule = (cursor) => arithmetic(cursor, selector, SUM);
 
 export function term(cursor: Cursor): Term {
   // No rule gives a form that only selectors have while its parts are terms.
@@ -68,35 +71,32 @@ function afterName(cursor: Cursor, first: Token): Token {
 
 // In the rules below, `part` is `term` or `selector`: it parses the parts, and tells which grammar applies.
 
-function sum(cursor: Cursor, part: Rule): Selector {
-  let left = product(cursor, part);
-  while (cursor.at('+') || cursor.at('-')) {
+/** Operands joined by operators that bind at least as tightly as `least`. */
+function arithmetic(cursor: Cursor, part: Rule, least: number): Selector {
+  let left = signed(cursor, part);
+  for (let binding; (binding = bindingOf(cursor.token)) >= least; cursor.deepen()) {
     // `SET list = [1] + list` is an assignment's own form.
     if (part === term && cursor.at('+') && isColumn(cursor, cursor.after())) break;
-    left = arithmetic(cursor, left, product, part);
+    const operator = cursor.take().text as ArithmeticOperator;
+    left = { kind: 'arithmetic', operator, left, right: arithmetic(cursor, part, binding + 1) };
   }
   return left;
 }
 
-function product(cursor: Cursor, part: Rule): Selector {
-  let left = signed(cursor, part);
-  while (cursor.at('*') || cursor.at('/') || cursor.at('%')) left = arithmetic(cursor, left, signed, part);
-  return left;
-}
-
-function arithmetic(cursor: Cursor, left: Selector, operand: typeof product, part: Rule): Selector {
-  const operator = cursor.take().text as ArithmeticOperator;
-  const right = operand(cursor, part);
-  cursor.deepen();
-  return { kind: 'arithmetic', operator, left, right };
+/** How tightly a token binds as an operator; 0 if it is none. */
+function bindingOf({ type, text }: Token): number {
+  if (type !== 'symbol') return 0;
+  return text === '+' || text === '-' ? SUM : text === '*' || text === '/' || text === '%' ? PRODUCT : 0;
 }
 
 function signed(cursor: Cursor, part: Rule): Selector {
-  if (cursor.accept('-')) {
-    return { kind: 'negation', operand: cursor.nested(() => (part === term ? primary : signed)(cursor, part)) };
-  }
+  if (cursor.accept('-')) return negation(cursor, part);
   const operand = primary(cursor, part);
   return part === term ? operand : selections(cursor, operand);
+}
+
+function negation(cursor: Cursor, part: Rule): Selector {
+  return { kind: 'negation', operand: cursor.nested(() => (part === term ? primary : signed)(cursor, part)) };
 }
 
 /** Any fields, elements and slices that are taken from `operand`. */
@@ -120,8 +120,10 @@ function selections(cursor: Cursor, operand: Selector): Selector {
 }
 
 function primary(cursor: Cursor, part: Rule): Selector {
-  const simple = acceptConstant(cursor) ?? acceptMarker(cursor);
-  if (simple) return simple;
+  return acceptConstant(cursor) ?? acceptMarker(cursor) ?? compound(cursor, part);
+}
+
+function compound(cursor: Cursor, part: Rule): Selector {
   if (cursor.accept('null')) return { kind: 'null' };
   if (cursor.at('[')) return { kind: 'list', elements: cursor.between('[', part, ']') };
   if (cursor.accept('{')) {

@@ -147,7 +147,7 @@ function quoted(type: TokenType, source: string, start: number): Token {
   const quote = source[start];
   const first = closing(source, quote, start + 1);
   let last = first;
-  while (source[last + 1] === quote) last = closing(source, quote, last + 2);
+  while (codeAt(source, last + 1) === source.charCodeAt(start)) last = closing(source, quote, last + 2);
   const text = source.slice(start + 1, last);
   return token(type, last === first ? text : text.replaceAll(quote + quote, quote), start, last + 1);
 }
