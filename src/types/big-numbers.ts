@@ -1,7 +1,8 @@
 /** `varint` and `decimal`. Their size is limited, because converting one to digits cannot be interrupted. */
 import { InvalidRequestError } from '../base/errors.ts';
 import type { NativeType } from './data-type.ts';
-import { type Json, showJson } from './json.ts';
+import type { Json } from './json-reader.ts';
+import { showJson } from './json.ts';
 import { EMPTY_VALUE, nativeType } from './native.ts';
 import { writeTag } from './order.ts';
 

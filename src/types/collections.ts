@@ -2,11 +2,16 @@
 import { InvalidRequestError } from '../base/errors.ts';
 import type { Writer } from '../base/writer.ts';
 import type { CollectionType, DataType, ListType, MapType, SetType, StoredElement } from './data-type.ts';
-import { expectArray, expectObject, type Json, quoteJson } from './json.ts';
-import { decodeValue, encodeValue, jsonOf, literalOf } from './native.ts';
+import type { Json } from './json-reader.ts';
+import { QUOTE, writeAscii, writeJsonString } from './json-writer.ts';
+import { expectArray, expectObject } from './json.ts';
+import { decodeValue, EMPTY_VALUE, encodeValue, literalOf, writeJsonOf } from './native.ts';
 import { writeTag } from './order.ts';
 import { entriesOf, itemType, packCollection, splitItems } from './packing.ts';
 import { TIMEUUID } from './uuids.ts';
+
+/** A key's JSON is escaped once more at each level of keys around it, so it can double at each. */
+const MAX_JSON_KEY_BYTES = 4 * 2 ** 20;
 
 /** What the three kinds do alike, as sequences of items. `self` is the type being built. */
 function itemBehaviour(
@@ -23,6 +28,8 @@ function itemBehaviour(
       if (kind !== 'set') element.writeValue(out);
     }
   };
+  const isMap = kind === 'map';
+  const [even, odd = even] = parameters;
   return {
     cql: frozen ? `frozen<${cql}>` : cql,
     frozen,
@@ -30,14 +37,50 @@ function itemBehaviour(
     multiCell: frozen ? undefined : { pathType: kind === 'list' ? TIMEUUID : parameters[0], assemble },
     validate(value: Buffer) {
       const items = splitItems(kind, value);
-      for (let i = 0; i < items.length; i++) parameters[i % parameters.length].validate(items[i]);
+      for (let i = 0; i < items.length; i++) {
+        if (i % 2 === 0) even.validate(items[i]);
+        else odd.validate(items[i]);
+      }
     },
     writeOrdered(value: Buffer, out: Writer) {
       if (!writeTag(value, out)) return;
       splitItems(kind, value).forEach((item, i) => itemType(self(), i).writeOrdered(item, out));
       out.u8(0);
     },
+    writeJson(bytes: Buffer, start: number, end: number, out: Writer) {
+      writeAscii(isMap ? '{' : '[', out);
+      for (let at = start + 4; at < end;) {
+        if (at > start + 4) writeAscii(', ', out);
+        if (isMap) {
+          const keyOffset = out.length;
+          at = writeJsonItem(even, bytes, at, out);
+          if (out.bytes[out.placeOf(keyOffset)] !== QUOTE) quoteFrom(keyOffset, out);
+          writeAscii(': ', out);
+        }
+        at = writeJsonItem(odd, bytes, at, out);
+      }
+      writeAscii(isMap ? '}' : ']', out);
+    },
   };
+}
+
+/** Writes the item whose length is at `at`, and returns where the next begins. Only a selected list holds nulls. */
+function writeJsonItem(type: DataType, bytes: Buffer, at: number, out: Writer): number {
+  const size = bytes.readInt32BE(at);
+  const start = at + 4;
+  if (size > 0) type.writeJson(bytes, start, start + size, out);
+  else writeJsonOf(type, size === 0 ? EMPTY_VALUE : null, out);
+  return size > 0 ? start + size : start;
+}
+
+/** Turns the JSON that has been written since `offset` into a string, as an object's key must be. */
+function quoteFrom(offset: number, out: Writer): void {
+  if (out.length - offset > MAX_JSON_KEY_BYTES) {
+    throw new InvalidRequestError(`A map's key may take at most ${MAX_JSON_KEY_BYTES / 2 ** 20} MiB as JSON`);
+  }
+  const json = Buffer.from(out.bytes.subarray(out.placeOf(offset), out.placeOf(out.length)));
+  out.truncate(offset);
+  writeJsonString(json, 0, json.length, out);
 }
 
 export function itemFromJson(type: DataType, json: Json, place: string): Buffer {
@@ -46,10 +89,11 @@ export function itemFromJson(type: DataType, json: Json, place: string): Buffer 
 }
 
 function sequenceBehaviour(kind: 'list' | 'set', element: DataType, frozen: boolean, self: () => CollectionType) {
-  const show = (value: Buffer, form: typeof jsonOf) =>
+  const show = (value: Buffer) =>
     splitItems(kind, value)
-      .map((item) => form(element, item))
+      .map((item) => literalOf(element, item))
       .join(', ');
+  const place = `element in ${kind}`;
   const expected = kind === 'list' ? 'a list' : 'a list (representing a set)';
   return {
     ...itemBehaviour(kind, [element], frozen, self),
@@ -60,12 +104,11 @@ function sequenceBehaviour(kind: 'list' | 'set', element: DataType, frozen: bool
         Array.from(items, (item) => encodeValue(element, item)),
       ),
     decode: (value: Buffer) => splitItems(kind, value).map((item) => decodeValue(element, item)),
-    toLiteral: (value: Buffer) => (kind === 'list' ? `[${show(value, literalOf)}]` : `{${show(value, literalOf)}}`),
-    toJson: (value: Buffer) => `[${show(value, jsonOf)}]`,
+    toLiteral: (value: Buffer) => (kind === 'list' ? `[${show(value)}]` : `{${show(value)}}`),
     fromJson: (json: Json) =>
       packCollection(
         self(),
-        expectArray(expected, json).map((item) => itemFromJson(element, item, `element in ${kind}`)),
+        expectArray(expected, json).map((item) => itemFromJson(element, item, place)),
       ),
   };
 }
@@ -81,18 +124,6 @@ export function setType(element: DataType, frozen: boolean): SetType {
 }
 
 export function mapType(key: DataType, value: DataType, frozen: boolean): MapType {
-  const jsonKey = (_: DataType, path: Buffer) => {
-    const json = jsonOf(key, path);
-    return json[0] === '"' ? json : quoteJson(json);
-  };
-  const show = (map: Buffer, keyForm: typeof jsonKey, form: typeof jsonOf) => {
-    const items = splitItems('map', map);
-    let text = '';
-    for (let i = 0; i < items.length; i += 2) {
-      text += `${i === 0 ? '' : ', '}${keyForm(key, items[i])}: ${form(value, items[i + 1])}`;
-    }
-    return `{${text}}`;
-  };
   const type: MapType = {
     kind: 'map',
     protocolId: 0x21,
@@ -106,11 +137,16 @@ export function mapType(key: DataType, value: DataType, frozen: boolean): MapTyp
       ),
     decode: (map) =>
       entriesOf(splitItems('map', map)).map((entry) => [decodeValue(key, entry.path), decodeValue(value, entry.value)]),
-    toLiteral: (map) => show(map, literalOf, literalOf),
-    toJson: (map) => show(map, jsonKey, jsonOf),
+    toLiteral(map) {
+      const entries = entriesOf(splitItems('map', map));
+      return `{${entries.map((entry) => `${literalOf(key, entry.path)}: ${literalOf(value, entry.value)}`).join(', ')}}`;
+    },
     fromJson(json) {
+      const { keys, values } = expectObject(json);
       const items: Buffer[] = [];
-      expectObject(json).forEach((v, k) => items.push(key.fromJson(k), itemFromJson(value, v, 'value in map')));
+      for (let i = 0; i < keys.length; i++) {
+        items.push(key.fromJson(keys[i]), itemFromJson(value, values[i], 'value in map'));
+      }
       return packCollection(type, items);
     },
   };

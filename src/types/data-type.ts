@@ -1,9 +1,9 @@
 /**
  * What every CQL type provides. Values are always the bytes of the native protocol. Most types also allow the empty
- * value, which sorts first; `decode`, `toLiteral` and `toJson` expect a value for which `isBlank` is false.
+ * value, which sorts first; `decode`, `toLiteral` and `writeJson` expect a value for which `isBlank` is false.
  */
 import type { Writer } from '../base/writer.ts';
-import type { Json } from './json.ts';
+import type { Json } from './json-reader.ts';
 
 export type DataType = NativeType | CollectionType | TupleType | UserType | VectorType;
 
@@ -29,7 +29,8 @@ export interface TypeBehaviour<T> {
   encode(value: T): Buffer;
   decode(value: Buffer): T;
   toLiteral(value: Buffer): string;
-  toJson(value: Buffer): string;
+  /** Appends the JSON of `bytes[start, end)`. It takes a range so that a collection makes no buffer for each item. */
+  writeJson(bytes: Buffer, start: number, end: number, out: Writer): void;
   fromJson(json: NonNullable<Json>): Buffer;
 }
 

@@ -1,7 +1,8 @@
 /** `float` and `double`, ordered as Java does: -0.0 before 0.0, and every NaN equal and last. */
 import type { NativeType } from './data-type.ts';
 import { formatDouble, formatFloat } from './float-text.ts';
-import { unexpectedJson } from './json.ts';
+import { JsonDouble } from './json-reader.ts';
+import { isInteger, unexpectedJson } from './json.ts';
 import { EMPTY_VALUE, type NativeDefinition, nativeType, sizeCheck, unableToMake } from './native.ts';
 import { writeTag } from './order.ts';
 
@@ -46,7 +47,8 @@ function floatForms(
     format: (value) => format(decode(value)),
     toJson: (value) => (Number.isFinite(decode(value)) ? format(decode(value)) : 'null'),
     fromJson(json) {
-      if (typeof json === 'number' || typeof json === 'bigint') return encode(Number(json));
+      if (json instanceof JsonDouble) return encode(json.value);
+      if (isInteger(json)) return encode(Number(json));
       if (typeof json === 'string') return parse(json);
       throw unexpectedJson(`a ${cql} value`, json);
     },

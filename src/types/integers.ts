@@ -1,7 +1,10 @@
 /** The integers of fixed size, and booleans. */
 import { type Int64, toInt64 } from '../base/int64.ts';
+import type { Writer } from '../base/writer.ts';
 import type { NativeType } from './data-type.ts';
-import { type Json, showJson, unexpectedJson } from './json.ts';
+import { type Json, JsonDouble } from './json-reader.ts';
+import { writeJsonInteger } from './json-writer.ts';
+import { isInteger, showJson, unexpectedJson } from './json.ts';
 import { EMPTY_VALUE, type NativeDefinition, nativeType, sizeCheck, unableToMake } from './native.ts';
 import { writeSigned, writeTag } from './order.ts';
 
@@ -47,8 +50,7 @@ export function parseInteger(text: string, bits: number): Int64 | undefined {
 
 /** `noun` and `expected` are what errors call the type, in a literal and in JSON. */
 function integerForms(size: number, noun: string, expected: string, encode: (value: Int64) => Buffer) {
-  const least = -(1n << BigInt(8 * size - 1));
-  const greatest = ~least;
+  const limit = 2 ** (8 * size - 1);
   const parse = (text: string): Buffer => {
     if (text === '') return EMPTY_VALUE;
     const value = parseInteger(text, 8 * size);
@@ -56,8 +58,8 @@ function integerForms(size: number, noun: string, expected: string, encode: (val
     return encode(value);
   };
   const fromJson = (json: Json): Buffer => {
-    if (typeof json === 'bigint' && json >= least && json <= greatest) return encode(json);
-    const isNumber = typeof json === 'bigint' || typeof json === 'number';
+    if (isInteger(json) && json >= -limit && json < limit) return encode(json);
+    const isNumber = isInteger(json) || json instanceof JsonDouble;
     if (typeof json === 'string' || (isNumber && size < 4)) return parse(showJson(json));
     throw unexpectedJson(expected, json);
   };
@@ -68,10 +70,17 @@ function narrow(size: number, noun: string, expected: string) {
   const decode = (value: Buffer) => value.readIntBE(0, size);
   const encode = (value: Int64) => {
     const bytes = Buffer.allocUnsafe(size);
-    bytes.writeIntBE(Number(value), 0, size);
+    if (size === 4) bytes.writeInt32BE(Number(value));
+    else bytes.writeIntBE(Number(value), 0, size);
     return bytes;
   };
-  return { ...integerForms(size, noun, expected, encode), decode, format: (value: Buffer) => String(decode(value)) };
+  return {
+    ...integerForms(size, noun, expected, encode),
+    decode,
+    format: (value: Buffer) => String(decode(value)),
+    writeJson: (bytes: Buffer, start: number, end: number, out: Writer) =>
+      writeJsonInteger(size === 4 ? bytes.readInt32BE(start) : bytes.readIntBE(start, end - start), out),
+  };
 }
 
 export const TINYINT = nativeType<number>({

@@ -1,13 +1,12 @@
-/** JSON as CQL reads it: integers stay exact, and errors describe values in Cassandra's words. */
+/** What types expect of the JSON that they are given. Errors describe it in Cassandra's words. */
 import { InvalidRequestError, messageOf } from '../base/errors.ts';
+import type { Int64 } from '../base/int64.ts';
 import { formatDouble } from './float-text.ts';
-import { parseJson } from './json-reader.ts';
+import { type Json, JsonDouble, JsonObject, parseJson } from './json-reader.ts';
 
-/** An integer is a `bigint`; a number with a fraction or an exponent is a `number`. */
-export type Json = null | boolean | string | bigint | number | Json[] | Map<string, Json>;
-
-/** What JSON escapes, and surrogates, which it escapes unless they are paired. */
-const UNPLAIN = /[^ !#-[\]-\ud7ff]/;
+export function isInteger(json: Json): json is Int64 {
+  return typeof json === 'number' || typeof json === 'bigint';
+}
 
 /** A composite value may come as a string that holds its JSON, as a map's key must. */
 function unquoteJson(json: Json): Json {
@@ -24,21 +23,12 @@ export function nameOfJsonKey(key: string): string {
   return key.length > 1 && key.startsWith('"') && key.endsWith('"') ? key.slice(1, -1) : key.toLowerCase();
 }
 
-export function jsonKeyOfName(name: string): string {
-  return quoteJson(name === name.toLowerCase() ? name : `"${name}"`);
-}
-
-export function quoteJson(text: string): string {
-  if (!UNPLAIN.test(text)) return `"${text}"`;
-  return JSON.stringify(text).replace(/\\(?:u(....)|.)/g, (escape, hex?: string) =>
-    hex ? `\\u${hex.toUpperCase()}` : escape,
-  );
-}
-
 export function showJson(json: Json): string {
   if (Array.isArray(json)) return `[${json.map(showJson).join(', ')}]`;
-  if (json instanceof Map) return `{${[...json].map(([key, value]) => `${key}=${showJson(value)}`).join(', ')}}`;
-  return typeof json === 'number' ? formatDouble(json) : String(json);
+  if (json instanceof JsonObject) {
+    return `{${json.keys.map((key, i) => `${key}=${showJson(json.values[i])}`).join(', ')}}`;
+  }
+  return json instanceof JsonDouble ? formatDouble(json.value) : String(json);
 }
 
 export function unexpectedJson(expected: string, json: Json): InvalidRequestError {
@@ -56,16 +46,19 @@ export function expectArray(expected: string, json: Json): Json[] {
   return array;
 }
 
-export function expectObject(json: Json): Map<string, Json> {
+export function expectObject(json: Json): JsonObject {
   const object = unquoteJson(json);
-  if (!(object instanceof Map)) throw unexpectedJson('a map', object);
+  if (!(object instanceof JsonObject)) throw unexpectedJson('a map', object);
   return object;
 }
 
+/** The Java class that Cassandra would read it as. */
 function kindOf(json: Json): string {
-  if (typeof json === 'bigint') {
-    return BigInt.asIntN(32, json) === json ? 'Integer' : BigInt.asIntN(64, json) === json ? 'Long' : 'BigInteger';
+  if (isInteger(json)) {
+    const exact = BigInt(json);
+    return BigInt.asIntN(32, exact) === exact ? 'Integer' : BigInt.asIntN(64, exact) === exact ? 'Long' : 'BigInteger';
   }
+  if (json instanceof JsonDouble) return 'Double';
   if (typeof json === 'object') return json === null ? 'null' : Array.isArray(json) ? 'ArrayList' : 'LinkedHashMap';
-  return typeof json === 'number' ? 'Double' : typeof json === 'string' ? 'String' : 'Boolean';
+  return typeof json === 'string' ? 'String' : 'Boolean';
 }

@@ -1,31 +1,52 @@
 /** Builds a native type from what sets it apart. */
 import { InvalidRequestError } from '../base/errors.ts';
+import { Writer } from '../base/writer.ts';
 import type { DataType, NativeType } from './data-type.ts';
 import { quoteString } from './identifier.ts';
-import { quoteJson } from './json.ts';
+import { writeAscii } from './json-writer.ts';
 
 export const EMPTY_VALUE: Buffer = Buffer.alloc(0);
 
-type Derived = 'kind' | 'multiCell' | 'fixedBytes' | 'toLiteral' | 'toJson';
+type Derived = 'multiCell' | 'fixedBytes' | 'toLiteral' | 'writeJson';
 
-export type NativeDefinition<T> = Omit<NativeType<T>, Derived> & Partial<Pick<NativeType<T>, Derived>>;
+export interface NativeDefinition<T>
+  extends Omit<NativeType<T>, 'kind' | Derived>, Partial<Pick<NativeType<T>, Derived>> {
+  /** In place of `writeJson`, where the JSON is ASCII. */
+  readonly toJson?: (value: Buffer) => string;
+}
 
 /** Unless the definition says otherwise, the literal and JSON forms are the formatted value, bare. */
 export function nativeType<T>(definition: NativeDefinition<T>): NativeType<T> {
-  const format = (value: Buffer) => definition.format(value);
+  const { cql, protocolId, javaClass, multiCell, fixedBytes, validate, writeOrdered } = definition;
+  const { encode, decode, parse, format, fromJson, toLiteral = format, toJson = format } = definition;
+  const { writeJson = (bytes, start, end, out) => writeAscii(toJson(bytes.subarray(start, end)), out) } = definition;
+  // Spelled out, so that all have one shape, which makes their properties quick to read.
   return {
     kind: 'native',
-    multiCell: undefined,
-    fixedBytes: undefined,
-    toLiteral: format,
-    toJson: format,
-    ...definition,
+    cql,
+    protocolId,
+    javaClass,
+    multiCell,
+    fixedBytes,
+    validate,
+    writeOrdered,
+    encode,
+    decode,
+    parse,
+    format,
+    toLiteral,
+    writeJson,
+    fromJson,
   };
 }
 
-/** For a type that is a string in both CQL and JSON. */
-export function quotedForms(format: (value: Buffer) => string): Pick<NativeType, 'format' | 'toLiteral' | 'toJson'> {
-  return { format, toLiteral: (value) => quoteString(format(value)), toJson: (value) => quoteJson(format(value)) };
+/** For a type that is a string in both CQL and JSON, with nothing to escape. */
+export function quotedForms(format: (value: Buffer) => string) {
+  return {
+    format,
+    toLiteral: (value: Buffer) => quoteString(format(value)),
+    toJson: (value: Buffer) => `"${format(value)}"`,
+  };
 }
 
 /** `complaint` is followed by the wrong length. */
@@ -49,8 +70,30 @@ export function literalOf(type: DataType, value: Buffer | null): string {
   return value === null || isBlank(type, value) ? 'null' : type.toLiteral(value);
 }
 
+export function writeJsonOf(type: DataType, value: Buffer | null, out: Writer): void {
+  if (value === null) writeAscii('null', out);
+  else if (isBlank(type, value)) writeAscii('""', out);
+  else type.writeJson(value, 0, value.length, out);
+}
+
 export function jsonOf(type: DataType, value: Buffer | null): string {
-  return value === null ? 'null' : isBlank(type, value) ? '""' : type.toJson(value);
+  const out = new Writer();
+  writeJsonOf(type, value, out);
+  return out.cutBuffer().toString();
+}
+
+/** Appends values as a JSON array. */
+export function writeJsonArray(
+  values: readonly (Buffer | null)[],
+  typeAt: (position: number) => DataType,
+  out: Writer,
+): void {
+  writeAscii('[', out);
+  values.forEach((value, i) => {
+    if (i > 0) writeAscii(', ', out);
+    writeJsonOf(typeAt(i), value, out);
+  });
+  writeAscii(']', out);
 }
 
 /** `encode` for a type that is known only when the program runs. The caller answers for the value's shape. */

@@ -5,6 +5,8 @@ import type { DataType } from './data-type.ts';
 /** The whole form of an empty value, and the first byte of any other. */
 const EMPTY_TAG = 1;
 const VALUE_TAG = 2;
+/** Spares most sorts the growing of their writer. */
+const TYPICAL_FORM_BYTES = 16;
 
 /** Writes the first byte, and says whether more must follow. */
 export function writeTag(value: Buffer, out: Writer): boolean {
@@ -69,22 +71,51 @@ export function comparatorOf(type: DataType): (a: Buffer, b: Buffer) => number {
 export function sortDistinct(type: DataType, items: readonly Buffer[], width: number): readonly Buffer[] {
   if (items.length <= width) return items;
   const out = new Writer();
-  const starts: number[] = [];
-  const order: number[] = [];
+  const count = items.length / width;
+  out.reserve(count * TYPICAL_FORM_BYTES);
+  out.truncate();
+  const starts = [0];
   for (let i = 0; i < items.length; i += width) {
-    order.push(starts.push(out.length) - 1);
     type.writeOrdered(items[i], out);
+    starts.push(out.length);
   }
-  starts.push(out.length);
   const { bytes } = out;
-  const compare = (a: number, b: number) => compareForms(bytes, starts[a], starts[a + 1], starts[b]);
-  order.sort(compare);
+  let ascending = 1;
+  while (ascending < count && compareNumbered(bytes, starts, ascending - 1, ascending) < 0) ascending++;
+  if (ascending === count) return items;
+
+  const order = orderOfForms(bytes, starts);
   const sorted: Buffer[] = [];
-  for (let place = 0; place < order.length; place++) {
-    if (place + 1 < order.length && compare(order[place], order[place + 1]) === 0) continue;
+  for (let place = 0; place < count; place++) {
+    if (place + 1 < count && compareNumbered(bytes, starts, order[place], order[place + 1]) === 0) continue;
     for (let i = 0; i < width; i++) sorted.push(items[width * order[place] + i]);
   }
   return sorted;
+}
+
+/** A stable merge sort of the forms' numbers. `Array.sort` cannot inline a comparison, and takes twice as long. */
+function orderOfForms(bytes: Buffer, starts: readonly number[]): number[] {
+  const count = starts.length - 1;
+  let from: number[] = [];
+  for (let i = 0; i < count; i++) from.push(i);
+  let to = from.slice();
+  for (let run = 1; run < count; run *= 2) {
+    for (let at = 0; at < count;) {
+      const middle = Math.min(at + run, count);
+      const end = Math.min(middle + run, count);
+      for (let left = at, right = middle; at < end; at++) {
+        const takesLeft =
+          right === end || (left < middle && compareNumbered(bytes, starts, from[left], from[right]) <= 0);
+        to[at] = from[takesLeft ? left++ : right++];
+      }
+    }
+    [from, to] = [to, from];
+  }
+  return from;
+}
+
+function compareNumbered(bytes: Buffer, starts: readonly number[], a: number, b: number): number {
+  return compareForms(bytes, starts[a], starts[a + 1], starts[b]);
 }
 
 /** Neither form is a prefix of the other, so they differ within the shorter one or are equal. */

@@ -5,6 +5,9 @@ import type { Writer } from '../base/writer.ts';
 import type { CollectionType, DataType, Element } from './data-type.ts';
 import { sortDistinct } from './order.ts';
 
+/** Up to this size, a loop costs less than the call into native code. */
+const SHORT_BYTES = 16;
+
 export function writePart(part: Buffer | null, out: Writer): void {
   out.i32(part === null ? -1 : part.length);
   if (part !== null) out.raw(part);
@@ -17,10 +20,12 @@ function pack(parts: readonly (Buffer | null)[], headerBytes: number): Buffer {
   const value = Buffer.allocUnsafe(size);
   let at = headerBytes;
   for (const part of parts) {
-    at = value.writeInt32BE(part?.length ?? -1, at);
+    const length = part === null ? -1 : part.length;
+    for (let shift = 24; shift >= 0; shift -= 8) value[at++] = length >> shift;
     if (part === null) continue;
-    value.set(part, at);
-    at += part.length;
+    if (length > SHORT_BYTES) value.set(part, at);
+    else for (let i = 0; i < length; i++) value[at + i] = part[i];
+    at += length;
   }
   return value;
 }
@@ -82,10 +87,13 @@ export function itemType(type: CollectionType, index: number): DataType {
   return type.kind !== 'map' ? type.element : index % 2 === 0 ? type.key : type.value;
 }
 
-/** Packs items in any order: a set or map comes out sorted and without duplicates. */
+/** Takes items in any order: those of a set or map come out sorted and without duplicates. */
+export function inOrder(type: CollectionType, items: readonly Buffer[]): readonly Buffer[] {
+  return type.kind === 'list' ? items : sortDistinct(itemType(type, 0), items, type.kind === 'map' ? 2 : 1);
+}
+
 export function packCollection(type: CollectionType, items: readonly Buffer[]): Buffer {
-  if (type.kind === 'list') return packItems('list', items);
-  return packItems(type.kind, sortDistinct(itemType(type, 0), items, type.kind === 'map' ? 2 : 1));
+  return packItems(type.kind, inOrder(type, items));
 }
 
 /** Whether clients can send equal values of this type in more than one order. */
@@ -95,8 +103,12 @@ export function needsNormalizing(type: DataType): type is CollectionType {
 
 /** Sorts the sets and maps of a valid value. Like Cassandra, it does not look inside tuples and user types. */
 export function normalize(type: DataType, value: Buffer): Buffer {
-  if (!needsNormalizing(type)) return value;
+  return needsNormalizing(type) ? packItems(type.kind, normalItems(type, value)) : value;
+}
+
+/** The items that `normalize` packs. */
+export function normalItems(type: CollectionType, value: Buffer): readonly Buffer[] {
   const items = splitItems(type.kind, value);
-  for (let i = 0; i < items.length; i++) items[i] = normalize(itemType(type, i), items[i]);
-  return packCollection(type, items);
+  const isFlat = !needsNormalizing(itemType(type, 0)) && !needsNormalizing(itemType(type, 1));
+  return inOrder(type, isFlat ? items : items.map((item, i) => normalize(itemType(type, i), item)));
 }

@@ -3,8 +3,10 @@ import { isUtf8 } from 'node:buffer';
 import { decodeUtf8, encodeUtf8 } from '../base/buffers.ts';
 import { InvalidRequestError } from '../base/errors.ts';
 import type { NativeType } from './data-type.ts';
+import { quoteString } from './identifier.ts';
 import { expectString, showJson } from './json.ts';
-import { nativeType, quotedForms } from './native.ts';
+import { writeJsonString } from './json-writer.ts';
+import { nativeType } from './native.ts';
 import { writeEscaped } from './order.ts';
 
 /** Up to this size, a loop costs less than the call into native code. */
@@ -16,7 +18,14 @@ function firstWideByte(value: Buffer): number {
   return -1;
 }
 
-const STRING = { writeOrdered: writeEscaped, encode: encodeUtf8, decode: decodeUtf8, ...quotedForms(decodeUtf8) };
+const STRING = {
+  writeOrdered: writeEscaped,
+  encode: encodeUtf8,
+  decode: decodeUtf8,
+  format: decodeUtf8,
+  toLiteral: (value: Buffer) => quoteString(decodeUtf8(value)),
+  writeJson: writeJsonString,
+};
 
 export const TEXT: NativeType<string> = nativeType({
   cql: 'text',

@@ -4,7 +4,7 @@ import type { Int64 } from '../base/int64.ts';
 import { daysInMonth, daysOf, formatDay, joinMillis, MS_PER_DAY, splitMillis } from './calendar.ts';
 import type { NativeType } from './data-type.ts';
 import { decodeInt64, encodeInt64, parseInteger } from './integers.ts';
-import { expectString } from './json.ts';
+import { expectString, isInteger } from './json.ts';
 import { EMPTY_VALUE, nativeType, sizeCheck } from './native.ts';
 import { writeSigned } from './order.ts';
 
@@ -92,7 +92,7 @@ export const TIMESTAMP: NativeType<Int64> = nativeType({
   toLiteral: (value) => `'${format(value)}'`,
   toJson: (value) => `"${format(value).replace('T', ' ')}"`,
   fromJson(json) {
-    if (typeof json === 'bigint') return parse(String(json));
+    if (isInteger(json)) return parse(String(json));
     return parse(expectString('a long or a datestring representation of a timestamp value', json));
   },
 });

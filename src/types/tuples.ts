@@ -4,8 +4,10 @@ import type { Writer } from '../base/writer.ts';
 import type { DataType, Element, Field, TupleType, UserType } from './data-type.ts';
 import { quoteIdentifier } from './identifier.ts';
 import { SMALLINT } from './integers.ts';
-import { expectArray, expectObject, type Json, jsonKeyOfName, nameOfJsonKey, showJson } from './json.ts';
-import { decodeValue, encodeValue, jsonOf, literalOf } from './native.ts';
+import type { Json } from './json-reader.ts';
+import { memberHeadOf, writeAscii } from './json-writer.ts';
+import { expectArray, expectObject, nameOfJsonKey, showJson } from './json.ts';
+import { decodeValue, encodeValue, literalOf, writeJsonArray, writeJsonOf } from './native.ts';
 import { writeTag } from './order.ts';
 import { packFields, splitFields, writePart } from './packing.ts';
 
@@ -61,7 +63,10 @@ export function tupleType(elements: readonly DataType[]): TupleType {
     elements,
     ...fieldBehaviour(elements, 'tuple'),
     toLiteral: (value) => `(${mapFields(elements, value, literalOf).join(', ')})`,
-    toJson: (value) => `[${mapFields(elements, value, jsonOf).join(', ')}]`,
+    writeJson(bytes, start, end, out) {
+      const values = mapFields(elements, bytes.subarray(start, end), (_, field) => field);
+      writeJsonArray(values, (i) => elements[i], out);
+    },
     fromJson(json) {
       const items = expectArray('a list representation of a tuple', json);
       if (items.length === elements.length) return fieldsFromJson(elements, items);
@@ -95,10 +100,7 @@ export function unknownField(field: string, typeName: string): InvalidRequestErr
 
 export function userType(keyspace: string, name: string, fields: readonly Field[], frozen = false): UserType {
   const types = fields.map((field) => field.type);
-  const show = (value: Buffer, key: (name: string) => string, form: typeof jsonOf) =>
-    `{${mapFields(types, value, form)
-      .map((text, i) => `${key(fields[i].name)}: ${text}`)
-      .join(', ')}}`;
+  const heads = fields.map((field) => memberHeadOf(field.name));
   const assemble = (elements: readonly Element[], out: Writer) => {
     for (let position = 0, next = 0; position < fields.length; position++) {
       const present = next < elements.length && SMALLINT.decode(elements[next].path) === position;
@@ -115,15 +117,28 @@ export function userType(keyspace: string, name: string, fields: readonly Field[
     name,
     fields,
     ...fieldBehaviour(types, 'UDT'),
-    toLiteral: (value) => show(value, quoteIdentifier, literalOf),
-    toJson: (value) => show(value, jsonKeyOfName, jsonOf),
+    toLiteral(value) {
+      const texts = mapFields(types, value, literalOf);
+      return `{${fields.map((field, i) => `${quoteIdentifier(field.name)}: ${texts[i]}`).join(', ')}}`;
+    },
+    writeJson(bytes, start, end, out) {
+      const values = splitFields(bytes.subarray(start, end));
+      writeAscii('{', out);
+      types.forEach((type, i) => {
+        if (i > 0) writeAscii(', ', out);
+        out.raw(heads[i]);
+        writeJsonOf(type, values[i] ?? null, out);
+      });
+      writeAscii('}', out);
+    },
     fromJson(json) {
       const items: Json[] = fields.map(() => null);
-      for (const [key, item] of expectObject(json)) {
-        const position = fields.findIndex((field) => field.name === nameOfJsonKey(key));
-        if (position < 0) throw unknownField(nameOfJsonKey(key), name);
-        items[position] = item;
-      }
+      const { keys, values } = expectObject(json);
+      keys.map(nameOfJsonKey).forEach((key, i) => {
+        const position = fields.findIndex((field) => field.name === key);
+        if (position < 0) throw unknownField(key, name);
+        items[position] = values[i];
+      });
       return fieldsFromJson(types, items);
     },
   };

@@ -3,7 +3,7 @@ import { InvalidRequestError } from '../base/errors.ts';
 import { itemFromJson } from './collections.ts';
 import type { DataType, VectorType } from './data-type.ts';
 import { expectArray, showJson } from './json.ts';
-import { decodeValue, encodeValue, isBlank, jsonOf, literalOf } from './native.ts';
+import { decodeValue, encodeValue, isBlank, literalOf, writeJsonArray } from './native.ts';
 import { writeTag } from './order.ts';
 import { decodeVint, encodeVint } from './vint.ts';
 
@@ -40,10 +40,6 @@ export function splitVector(type: VectorType, value: Buffer): Buffer[] {
 
 /** The element keeps the spelling it was given, frozen or not, as Cassandra shows it. */
 export function vectorOf(element: DataType, dimension: number): VectorType {
-  const show = (value: Buffer, form: typeof jsonOf) =>
-    `[${splitVector(type, value)
-      .map((item) => form(element, item))
-      .join(', ')}]`;
   const type: VectorType = {
     kind: 'vector',
     cql: `vector<${element.cql}, ${dimension}>`,
@@ -66,8 +62,12 @@ export function vectorOf(element: DataType, dimension: number): VectorType {
         items.map((item) => encodeValue(element, item)),
       ),
     decode: (value) => splitVector(type, value).map((item) => decodeValue(element, item)),
-    toLiteral: (value) => show(value, literalOf),
-    toJson: (value) => show(value, jsonOf),
+    toLiteral: (value) =>
+      `[${splitVector(type, value)
+        .map((item) => literalOf(element, item))
+        .join(', ')}]`,
+    writeJson: (bytes, start, end, out) =>
+      writeJsonArray(splitVector(type, bytes.subarray(start, end)), () => element, out),
     fromJson(json) {
       const items = expectArray('a list', json);
       if (items.length !== dimension) {

@@ -3,8 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InvalidRequestError } from '../../src/base/errors.ts';
 import type { DataType } from '../../src/types/data-type.ts';
-import { parseJson } from '../../src/types/json-reader.ts';
-import type { Json } from '../../src/types/json.ts';
+import { type Json, JsonDouble, JsonObject, parseJson } from '../../src/types/json-reader.ts';
 import { encodeValue, jsonOf, literalOf } from '../../src/types/native.ts';
 import { sortKeyOf } from '../../src/types/order.ts';
 import { normalize, packItems } from '../../src/types/packing.ts';
@@ -22,6 +21,7 @@ import {
   NATIVE_TYPES,
   setOf,
   TEXT,
+  TINYINT,
   tupleOf,
   VARINT,
   vectorOf,
@@ -57,6 +57,8 @@ const finite = { noNaN: true, noDefaultInfinity: true };
 const natural = (bits: bigint) => fc.bigInt(0n, 2n ** bits - 1n);
 
 test.each<[string, DataType, fc.Arbitrary<unknown>]>([
+  ['int', INT, fc.integer()],
+  ['tinyint', TINYINT, fc.integer({ min: -128, max: 127 })],
   ['bigint', BIGINT, fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n)],
   ['varint', VARINT, fc.bigInt()],
   ['float', FLOAT, fc.float(finite)],
@@ -72,7 +74,7 @@ test.each<[string, DataType, fc.Arbitrary<unknown>]>([
 ])('%s survives JSON', (_, type, values) => {
   const property = fc.property(values, (value) => {
     const bytes = encodeValue(type, value);
-    expect(type.fromJson(parseJson(type.toJson(bytes))!)).toEqual(bytes);
+    expect(type.fromJson(parseJson(jsonOf(type, bytes))!)).toEqual(bytes);
   });
   fc.assert(property, { seed: 3, numRuns: 300 });
 });
@@ -103,7 +105,9 @@ test('numbers and JSON past the limits are refused', () => {
 
 test('JSON is read as JSON.parse reads it, but for its integers', () => {
   const rounded = (json: Json): unknown => {
-    if (json instanceof Map) return Object.fromEntries([...json].map(([key, value]) => [key, rounded(value)]));
+    if (json instanceof JsonObject)
+      return Object.fromEntries(json.keys.map((key, i) => [key, rounded(json.values[i])]));
+    if (json instanceof JsonDouble) return json.value;
     return Array.isArray(json) ? json.map(rounded) : typeof json === 'bigint' ? Number(json) : json;
   };
   fc.assert(
@@ -112,5 +116,49 @@ test('JSON is read as JSON.parse reads it, but for its integers', () => {
       expect(rounded(parseJson(text))).toEqual(JSON.parse(text));
     }),
   );
-  expect(parseJson(' [9007199254740993,-1E+2, "\\\\", ",:]"] ')).toEqual([9007199254740993n, -100, '\\', ',:]']);
+  expect(parseJson(' [9007199254740993,-1E+2, "\\\\", ",:]"] ')).toEqual([
+    9007199254740993n,
+    new JsonDouble(-100),
+    '\\',
+    ',:]',
+  ]);
+});
+
+test('a text is refused as JSON just where JSON.parse refuses it', () => {
+  const accepts = (parse: (text: string) => unknown, text: string) => {
+    try {
+      parse(text);
+      return true;
+    } catch (error) {
+      if (error instanceof SyntaxError) return false;
+      throw error;
+    }
+  };
+  const pieces = fc.constantFrom(
+    ...'[ ] { } , : " "a" "a": \\ 0 1 - + . e E true nul null'.split(' '),
+    ' ',
+    '\n',
+    '\0',
+  );
+  const texts = fc.array(pieces, { maxLength: 6 }).map((parts) => parts.join(''));
+  const framed = fc.tuple(fc.constantFrom('%', '[%]', '{%}', '{"a":%}', '"%"', '1%'), texts);
+  const property = fc.property(framed, ([frame, inner]) => {
+    const text = frame.replace('%', inner);
+    return accepts(parseJson, text) === accepts(JSON.parse, text);
+  });
+  fc.assert(property, { seed: 4, numRuns: 5000 });
+});
+
+test('a set comes out as its distinct members in order', () => {
+  const type = setOf(INT);
+  const property = fc.property(fc.array(fc.integer({ min: -40, max: 40 }), { size: 'medium' }), (members) => {
+    expect(type.decode(type.encode(members))).toEqual([...new Set(members)].toSorted((a, b) => a - b));
+  });
+  fc.assert(property, { seed: 5 });
+});
+
+test('JSON whose escapes double at every level of keys is refused, rather than built', () => {
+  let [type, value]: [DataType, Buffer] = [TEXT, TEXT.encode('a')];
+  for (let level = 0; level < 40; level++) [type, value] = [mapOf(type, INT), packItems('map', [value, INT.encode(1)])];
+  expect(() => jsonOf(type, value)).toThrow('MiB as JSON');
 });

@@ -3,7 +3,7 @@ import { InvalidRequestError } from '../../base/errors.ts';
 import type { SelectItem, Selector } from '../../cql/ast.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import type { DataType } from '../../types/data-type.ts';
-import { jsonKeyOfName } from '../../types/json.ts';
+import { jsonKeyOfName } from '../../types/json-writer.ts';
 import { jsonOf } from '../../types/native.ts';
 import { BIGINT, TEXT } from '../../types/types.ts';
 import { columnOf, type Execution, type PlanContext } from '../context.ts';

@@ -1,14 +1,15 @@
 /** Reads the object of an `INSERT JSON`. */
 import { InvalidRequestError, messageOf } from '../../base/errors.ts';
 import type { Column, Table } from '../../schema/table.ts';
-import { parseJson } from '../../types/json-reader.ts';
-import { type Json, nameOfJsonKey } from '../../types/json.ts';
+import { type Json, JsonObject, parseJson } from '../../types/json-reader.ts';
+import { nameOfJsonKey } from '../../types/json.ts';
 import { type BoundValue, UNSET } from '../api.ts';
 
 /** A value for each of the table's columns, in their order. */
 export function jsonRow(table: Table, text: BoundValue, omitted: null | typeof UNSET): BoundValue[] {
   const given = new Map<string, Json>();
-  for (const [key, json] of parseObject(text)) given.set(nameOfJsonKey(key), json);
+  const object = parseObject(text);
+  for (let i = 0; i < object.keys.length; i++) given.set(nameOfJsonKey(object.keys[i]), object.values[i]);
   const values = table.columns.map((column) => {
     const json = given.get(column.name);
     return json === undefined ? omitted : columnValue(column, json);
@@ -21,7 +22,7 @@ export function jsonRow(table: Table, text: BoundValue, omitted: null | typeof U
   return values;
 }
 
-function parseObject(value: BoundValue): ReadonlyMap<string, Json> {
+function parseObject(value: BoundValue): JsonObject {
   if (value === UNSET) throw new InvalidRequestError('Invalid unset value for INSERT JSON values');
   const text = value?.toString() ?? 'null';
   const undecodable = (reason: string): Error =>
@@ -33,7 +34,7 @@ function parseObject(value: BoundValue): ReadonlyMap<string, Json> {
     throw undecodable(messageOf(error));
   }
   if (json === null) throw new InvalidRequestError('Got null for INSERT JSON values');
-  if (!(json instanceof Map)) throw undecodable('it is not an object');
+  if (!(json instanceof JsonObject)) throw undecodable('it is not an object');
   return json;
 }
 
