@@ -83,6 +83,25 @@ describe('prepared statements', () => {
   });
 });
 
+describe('literals', () => {
+  it(`take 'now' for the time of each execution`, async () => {
+    await run('CREATE TABLE times (k int PRIMARY KEY, at timestamp)');
+    const insert = `INSERT INTO times (k, at) VALUES (?, 'now')`;
+    await run(insert, [int(1)]);
+    nowMs += 1000;
+    await run(insert, [int(1)]);
+    expect(await select('at FROM times')).toEqual([{ at: '2030-01-01 00:00:01.000Z' }]);
+  });
+
+  it.each(['(1, %)', '{a: 1, b: %}', 'f(1, %)'])('are not copied at each level of %s', (level) => {
+    let term = `'${'x'.repeat(2 ** 21)}'`;
+    for (let depth = 0; depth < 150; depth++) term = level.split('%')[0] + term + level.split('%')[1];
+    const before = process.memoryUsage().heapUsed;
+    expect(() => node.engine.plan(`UPDATE t SET v = ${term} WHERE k = 1`, 'ks')).toThrow(/Invalid|Unknown/);
+    expect(process.memoryUsage().heapUsed - before).toBeLessThan(50 * 2 ** 20);
+  });
+});
+
 describe('bound values', () => {
   it('may come by name, and serve several markers', async () => {
     const insert = 'INSERT INTO t (k, v, p) VALUES (?, :n, {b: :n})';

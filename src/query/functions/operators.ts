@@ -120,9 +120,11 @@ function overloads(operator: ArithmeticOperator): ScalarFunction[] {
   return all;
 }
 
+const ADDITIONS = overloads('+');
+
 /** The `+` of two numbers or two strings of this type, if it is either. */
 export function additionOf(type: DataType): ScalarFunction | undefined {
-  return overloads('+').find(({ parameters }) => parameters.every((parameter) => parameter === type));
+  return ADDITIONS.find(({ parameters }) => parameters.every((parameter) => parameter === type));
 }
 
 function negation(type: NativeType): ScalarFunction {
@@ -134,8 +136,9 @@ function negation(type: NativeType): ScalarFunction {
 }
 
 export const OPERATORS: Definitions = {
+  [OPERATOR_NAMES['+']]: ADDITIONS,
   ...Object.fromEntries(
-    (['+', '-', '*', '/', '%'] as const).map((operator) => [OPERATOR_NAMES[operator], overloads(operator)]),
+    (['-', '*', '/', '%'] as const).map((operator) => [OPERATOR_NAMES[operator], overloads(operator)]),
   ),
   [NEGATION]: NUMBER_TYPES.map(negation),
 };

@@ -1,10 +1,10 @@
 /** The terms without parts: constants, null and markers. */
 import { InvalidRequestError } from '../../base/errors.ts';
 import type { Constant, ConstantType, Marker } from '../../cql/ast.ts';
-import type { DataType, NativeType } from '../../types/data-type.ts';
+import type { CollectionType, DataType, NativeType } from '../../types/data-type.ts';
 import { parseInteger } from '../../types/integers.ts';
 import { comparatorOf } from '../../types/order.ts';
-import { needsNormalizing, normalize } from '../../types/packing.ts';
+import { needsNormalizing, normalItems, normalize } from '../../types/packing.ts';
 import { parseTuple } from '../../types/tuples.ts';
 import {
   ASCII,
@@ -28,17 +28,39 @@ import type { Fit } from '../functions/function.ts';
 import { constantTerm, type Expression, type PlannedTerm, type Scope } from './expression.ts';
 import { partSpec } from './receivers.ts';
 
-const RECEIVERS: Readonly<Record<ConstantType, ReadonlySet<string>>> = {
-  string: new Set(['ascii', 'text', 'inet', 'date', 'time', 'timestamp']),
-  integer: new Set(
-    'tinyint smallint int bigint counter varint decimal float double date time timestamp duration'.split(' '),
-  ),
-  float: new Set(['decimal', 'double', 'float']),
-  boolean: new Set(['boolean']),
-  duration: new Set(['duration']),
-  uuid: new Set(['uuid', 'timeuuid']),
-  hex: new Set(['blob']),
-};
+/** Whether a constant of some kind may stand for a value of `type`. */
+function receives({ cql }: NativeType, kind: ConstantType): boolean {
+  switch (cql) {
+    case 'text':
+    case 'ascii':
+    case 'inet':
+      return kind === 'string';
+    case 'int':
+    case 'bigint':
+    case 'counter':
+    case 'smallint':
+    case 'tinyint':
+    case 'varint':
+      return kind === 'integer';
+    case 'double':
+    case 'float':
+    case 'decimal':
+      return kind === 'float' || kind === 'integer';
+    case 'timestamp':
+    case 'date':
+    case 'time':
+      return kind === 'string' || kind === 'integer';
+    case 'uuid':
+    case 'timeuuid':
+      return kind === 'uuid';
+    case 'blob':
+      return kind === 'hex';
+    case 'boolean':
+      return kind === 'boolean';
+    case 'duration':
+      return kind === 'duration' || kind === 'integer';
+  }
+}
 
 /** The type that holds the constant exactly and is preferred among overloads. */
 function naturalType({ type, text }: Constant): NativeType {
@@ -64,14 +86,18 @@ function survivesAsDouble(text: string): boolean {
 export function planConstant({ type, text }: Constant, receiver: ColumnSpec, context: PlanContext): PlannedTerm {
   const target = receiver.type;
   if (target.kind === 'tuple' && type !== 'hex') return constantTerm(parseTuple(target, text));
-  if (target.kind !== 'native' || !RECEIVERS[type].has(target.cql)) {
+  if (target.kind !== 'native' || !receives(target, type)) {
     throw new InvalidRequestError(
       `Invalid ${type.toUpperCase()} constant (${text}) for "${receiver.name}" of type ${target.cql}`,
     );
   }
-  if (target === TIMESTAMP && text.toLowerCase() === 'now')
-    return constantTerm(TIMESTAMP.encode(context.env.clock.nowMs()));
+  if (target === TIMESTAMP && text.toLowerCase() === 'now') return presentTime(context);
   return constantTerm(target.parse(type === 'hex' ? text.slice(2) : text));
+}
+
+/** No constant, since a plan may be kept and run again. */
+function presentTime({ env }: PlanContext): PlannedTerm {
+  return { evaluate: () => TIMESTAMP.encode(env.clock.nowMs()) };
 }
 
 /** A class, since a literal may hold many thousands. */
@@ -95,7 +121,7 @@ export class ConstantExpression implements Expression {
 
   /** Whether it fits at all, which is cheaper to tell than how well. */
   suits(type: DataType): boolean {
-    return type.kind === 'tuple' || RECEIVERS[this.constant.type].has(type.cql);
+    return type.kind === 'tuple' || (type.kind === 'native' && receives(type, this.constant.type));
   }
 
   fit(type: DataType): Fit {
@@ -118,17 +144,29 @@ export const NULL_EXPRESSION: Expression = {
   },
 };
 
+function boundCollection(type: CollectionType, index: number): PlannedTerm {
+  return {
+    items({ values }) {
+      const value = values[index];
+      return value === null || value === UNSET ? value : normalItems(type, value);
+    },
+    evaluate({ values }) {
+      const value = values[index];
+      return value === null || value === UNSET ? value : normalize(type, value);
+    },
+  };
+}
+
 export function markerExpression(marker: Marker, { context, selection }: Scope): Expression {
   const plan = (receiver: ColumnSpec): PlannedTerm => {
     const { type } = receiver;
     const index = context.variable(marker, selection ? partSpec(receiver, '[selection]', type) : receiver);
-    if (type.kind !== 'tuple' && !needsNormalizing(type)) return { evaluate: (execution) => execution.values[index] };
+    if (needsNormalizing(type)) return boundCollection(type, index);
+    if (type.kind !== 'tuple') return { evaluate: (execution) => execution.values[index] };
     return {
-      evaluate(execution) {
-        const value = execution.values[index];
-        if (value !== UNSET) return value && normalize(type, value);
-        if (type.kind === 'tuple') throw new InvalidRequestError(`Invalid unset value for tuple ${receiver.name}`);
-        return value;
+      evaluate({ values }) {
+        if (values[index] === UNSET) throw new InvalidRequestError(`Invalid unset value for tuple ${receiver.name}`);
+        return values[index];
       },
     };
   };

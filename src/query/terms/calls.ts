@@ -12,6 +12,7 @@ import {
   type Expression,
   type PlannedTerm,
   type Scope,
+  textsOf,
   typedExpression,
 } from './expression.ts';
 import { partSpec } from './receivers.ts';
@@ -91,7 +92,7 @@ export function callExpression(
   text?: string,
 ): Expression {
   const written = keyspace === undefined ? name : `${keyspace}.${name}`;
-  const list = `(${args.map((arg) => arg.text).join(', ')})`;
+  const list = `(${textsOf(args)})`;
   const resolveFor = (receiver: DataType | undefined) => {
     const resolved = (keyspace ?? 'system') === 'system' ? resolve(name, args, receiver, scope) : undefined;
     if (resolved) return resolved;

@@ -2,13 +2,13 @@
 import { InvalidRequestError } from '../../base/errors.ts';
 import { acceptsValuesOf } from '../../types/compatibility.ts';
 import type { CollectionType, DataType, VectorType } from '../../types/data-type.ts';
-import { itemType, packCollection, packFields } from '../../types/packing.ts';
+import { inOrder, itemType, packCollection, packFields, packItems } from '../../types/packing.ts';
 import { DURATION, INT, listOf, mapOf, setOf } from '../../types/types.ts';
 import { packVector } from '../../types/vector.ts';
-import { type BoundValue, type ColumnSpec, UNSET } from '../api.ts';
+import type { BoundValue, ColumnSpec } from '../api.ts';
 import { type Fit, worstFit } from '../functions/function.ts';
 import { ConstantExpression } from './atoms.ts';
-import { computedTerm, type Expression, type PlannedTerm, type Scope } from './expression.ts';
+import { computedTerm, type Expression, type PlannedTerm, type Scope, textsOf } from './expression.ts';
 import { keySpec, valueSpec } from './receivers.ts';
 
 /** Of the items' preferred types, the first that can hold them all. */
@@ -23,8 +23,8 @@ function invalidLiteral(kind: string, receiver: ColumnSpec, detail = ''): Invali
   return new InvalidRequestError(`Invalid ${kind} literal for ${receiver.name} of type ${receiver.type.cql}${detail}`);
 }
 
-function isBytes(value: BoundValue): value is Buffer {
-  return value !== null && value !== UNSET;
+function isBytes(value: BoundValue | undefined): value is Buffer {
+  return typeof value === 'object' && value !== null;
 }
 
 function pack(type: CollectionType | VectorType, values: readonly BoundValue[], { selection }: Scope): Buffer {
@@ -63,11 +63,31 @@ function planItems(
     }
     return item.plan(spec);
   });
+  const constants = parts.map((part) => part.constant);
+  if (type.kind !== 'vector' && constants.every(isBytes)) return new ConstantCollection(type, inOrder(type, constants));
   return computedTerm(parts, (values) => pack(type, values, scope));
 }
 
-export function textsOf(items: readonly Expression[]): string {
-  return items.map((item) => item.text).join(', ');
+/** It is packed only on demand, since a column that is not frozen takes the items one by one. */
+class ConstantCollection implements PlannedTerm {
+  private packed: Buffer | undefined = undefined;
+
+  constructor(
+    private readonly type: CollectionType,
+    private readonly sorted: readonly Buffer[],
+  ) {}
+
+  get constant(): Buffer {
+    return (this.packed ??= packItems(this.type.kind, this.sorted));
+  }
+
+  items(): readonly Buffer[] {
+    return this.sorted;
+  }
+
+  evaluate(): Buffer {
+    return this.constant;
+  }
 }
 
 /** Its text and types are worked out only on demand, since a write needs none of them. */
@@ -160,7 +180,7 @@ export class MapLiteral extends CollectionLiteral {
   readonly type = undefined;
 
   get text(): string {
-    return `{${this.items.map(({ text }, i) => (i === 0 ? '' : i % 2 === 0 ? ', ' : ': ') + text).join('')}}`;
+    return `{${textsOf(this.items, ': ')}}`;
   }
 
   get preferredType(): DataType | undefined {

@@ -6,8 +6,7 @@ import { unknownField } from '../../types/tuples.ts';
 import { tupleOf } from '../../types/types.ts';
 import { type ColumnSpec, UNSET } from '../api.ts';
 import { NULL_EXPRESSION } from './atoms.ts';
-import { textsOf } from './collection-literals.ts';
-import { computedTerm, type Expression, type PlannedTerm } from './expression.ts';
+import { computedTerm, type Expression, type PlannedTerm, textsOf } from './expression.ts';
 import { fieldSpec, partSpec } from './receivers.ts';
 
 /** `describe` names a field in the error for an unset one. */
@@ -62,7 +61,7 @@ export function userTypeExpression(entries: readonly (readonly [string, Expressi
   const given = new Map(entries);
   const misfitOf = (type: UserType) => type.fields.find((field) => given.get(field.name)?.fit(field.type) === 'none');
   return {
-    text: `{${entries.map(([name, value]) => `${name}: ${value.text}`).join(', ')}}`,
+    text: `{${textsOf(entries.map(([name, value]) => ({ text: `${name}: ${value.text}` })))}}`,
     type: undefined,
     preferredType: undefined,
     fit: (type) => (type.kind === 'udt' && !misfitOf(type) ? 'weak' : 'none'),

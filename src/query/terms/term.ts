@@ -46,6 +46,7 @@ export function analyze(selector: Selector, scope: Scope): Expression {
   return hasMarker ? Object.assign(expression, { hasMarker }) : expression;
 }
 
+type Entries = readonly (readonly [Selector, Selector])[];
 type Part = (selector: Selector) => Expression;
 
 function build(selector: Exclude<Selector, Constant>, scope: Scope, part: Part): Expression {
@@ -92,25 +93,26 @@ function build(selector: Exclude<Selector, Constant>, scope: Scope, part: Part):
 }
 
 /** In a selection, the keys of `{a: 1}` are columns if it is a map and fields if it is not. The receiver decides. */
-function mapOrUserType(entries: readonly (readonly [Selector, Selector])[], scope: Scope, part: Part): Expression {
-  const values = entries.map(([, value]) => part(value));
-  let map: Expression | undefined;
-  const asMap = (): Expression => {
-    if (map) return map;
-    const items: Expression[] = [];
-    entries.forEach(([key], i) => items.push(part(key), values[i]));
-    return (map = new MapLiteral(items, scope));
-  };
+function mapOrUserType(entries: Entries, scope: Scope, part: Part): Expression {
   const names: string[] = [];
   for (const [key] of entries) {
-    if (key.kind !== 'column') return asMap();
+    if (key.kind !== 'column') return mapLiteral(entries, scope, part, (i) => part(entries[i][1]));
     names.push(key.name);
   }
+  const values = entries.map(([, value]) => part(value));
   const fields = userTypeExpression(names.map((name, i) => [name, values[i]]));
-  const formFor = (type: DataType) => (type.kind === 'map' ? asMap() : fields);
+  let map: Expression | undefined;
+  const formFor = (type: DataType) =>
+    type.kind === 'map' ? (map ??= mapLiteral(entries, scope, part, (i) => values[i])) : fields;
   return {
     ...fields,
     fit: (type) => formFor(type).fit(type),
     plan: (receiver) => formFor(receiver.type).plan(receiver),
   };
+}
+
+function mapLiteral(entries: Entries, scope: Scope, part: Part, valueAt: (position: number) => Expression): Expression {
+  const items: Expression[] = [];
+  for (let i = 0; i < entries.length; i++) items.push(part(entries[i][0]), valueAt(i));
+  return new MapLiteral(items, scope);
 }
