@@ -80,7 +80,7 @@ test('a node of another cluster is sent nothing, and a member is answered', asyn
   const { id, metadata } = node.coordinator.local;
   const ping = (secret: string) =>
     new Promise((resolve) => {
-      const owner = { receive: () => resolve('answered'), opened() {}, closed: () => resolve('closed') };
+      const owner = { receive: () => resolve('answered'), opened() {}, drained() {}, closed: () => resolve('closed') };
       const link = new Link(systemClock, owner, new Handshake(secret, systemRandom, 'caller', id));
       link.dialled(systemNetwork.connect(node, link));
       link.send({ kind: Kind.REQUEST, id: 1, epoch: 0, settled: 0, json: ['ping', []], bytes: NOTHING });
