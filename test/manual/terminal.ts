@@ -41,7 +41,9 @@ export class Terminal {
     // Nothing else is inherited, since a variable can name another host or a proxy.
     const PATH = join(folder, 'bin') + delimiter + process.env.PATH;
     this.env = { PATH, HOME: folder, npm_config_offline: 'true', npm_config_update_notifier: 'false' };
-    onTestFinished(async () => void (await Promise.all(this.jobs.map(end))));
+    onTestFinished(async () => {
+      for (const job of this.jobs) await end(job);
+    });
   }
 
   /** A node goes on in the background. Unless it names a port, it takes the place of the one before. */
