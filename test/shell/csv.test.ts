@@ -117,3 +117,8 @@ test('warns of formulas, escapes them on request, and refuses an unknown option'
   expect((await run('WITH ESCAPEFORMULAS = true')).stdout).toBe("-1,'=1+1\r\n");
   expect(await run('WITH HEADR = true')).toMatchObject({ code: 2, stdout: '' });
 });
+
+test('keeps rejected rows under their header, so that the same command imports them once they are mended', async () => {
+  await load('name,k\na,one\nb,2\nc,three\n', 'HEADER = true', 'CREATE TABLE t (k int PRIMARY KEY, name text)');
+  expect(readFileSync(file('errors'), 'utf8')).toBe('name,k\r\na,one\r\nc,three\r\n');
+});

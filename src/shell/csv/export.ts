@@ -62,13 +62,8 @@ export async function exportCsv(job: CopyJob): Promise<void> {
       file = await create(path);
       announce(job, columns);
     }
-    if (options.header)
-      await write(
-        csvLine(
-          columns.map(({ name }) => name),
-          options,
-        ),
-      );
+    const names = columns.map(({ name }) => name);
+    if (options.header) await write(csvLine(names, options));
     for (; !page.done; page = await pages.next()) {
       session.interruption.signal.throwIfAborted();
       await write(records.bytesOf(page.value.rows));

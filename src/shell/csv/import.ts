@@ -77,7 +77,10 @@ class Import {
               continue;
             }
             binder = await this.start(options.header ? record.fields : undefined);
-            if (options.header) continue;
+            if (options.header) {
+              rejects.headers.set(file, record.fields);
+              continue;
+            }
             if (options.skiprows === 0 && isHeader(job, record.fields)) {
               throw new UsageError('This line names the columns. Use WITH HEADER = true');
             }
@@ -106,11 +109,8 @@ class Import {
 
   private start(header: readonly string[] | undefined): Promise<Binder> {
     const mapping = mappingOf(this.job, header);
-    if (!this.announced)
-      announce(
-        this.job,
-        mapping.filter((column) => column !== undefined),
-      );
+    const columns = mapping.filter((column) => column !== undefined);
+    if (!this.announced) announce(this.job, columns);
     this.announced = true;
     return Binder.create(this.job, mapping);
   }

@@ -12,6 +12,9 @@ const MAX_REASON_LENGTH = 400;
 export class Rejects {
   /** Set once there are too many. */
   excess: string | undefined;
+  /** Each file's header. The kept rows come under it, so that the command that failed can read them. */
+  readonly headers = new Map<string, readonly string[]>();
+  private lastHeader = '';
   private readonly counts = { parse: 0, insert: 0 };
   private readonly path: string;
   private descriptor: number | undefined;
@@ -28,7 +31,7 @@ export class Rejects {
     this.progress.clear();
     const shown = reason.length > MAX_REASON_LENGTH ? `${reason.slice(0, MAX_REASON_LENGTH)}...` : reason;
     session.fail(`Failed to import 1 rows: ${shown.replace(/\p{Cc}/gu, escapeText)}`, `${file}:${line}:`);
-    if (fields.length > 0) writeFileSync((this.descriptor ??= this.create()), csvLine(fields, options));
+    if (fields.length > 0) this.keep(file, fields);
     const limit = options[`max${stage}errors`];
     if (++this.counts[stage] > limit) this.excess = `Exceeded maximum number of ${stage} errors ${limit}`;
   }
@@ -38,6 +41,15 @@ export class Rejects {
     const kept = this.descriptor === undefined ? '' : `; failed rows written to ${this.path}`;
     if (count > 0) this.job.session.fail(`Failed to process ${count} rows${kept}`);
     if (this.descriptor !== undefined) closeSync(this.descriptor);
+  }
+
+  private keep(file: string, fields: readonly string[]): void {
+    const { options } = this.job;
+    const titles = this.headers.get(file);
+    const header = titles ? csvLine(titles, options) : '';
+    const text = (header === this.lastHeader ? '' : header) + csvLine(fields, options);
+    this.lastHeader = header;
+    writeFileSync((this.descriptor ??= this.create()), text);
   }
 
   private create(): number {
