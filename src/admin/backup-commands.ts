@@ -2,11 +2,10 @@
 import * as v from 'valibot';
 import { InvalidRequestError, UnauthorizedError } from '../base/errors.ts';
 import { reseed } from '../cluster/backup/reseed.ts';
-import { command } from './module.ts';
+import { command, FLAG } from './module.ts';
 import { SELECTION, selectReplicated } from './selection.ts';
 import type { AdminServices } from './services.ts';
 
-const FLAG = v.optional(v.boolean());
 const TABLE_NAME = v.strictObject({ keyspace: v.string(), name: v.string() });
 
 export function backupCommands(services: AdminServices) {

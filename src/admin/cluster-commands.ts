@@ -2,14 +2,13 @@
 import * as v from 'valibot';
 import { ClientError, InvalidRequestError } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
-import type { Table } from '../schema/table.ts';
 import { obstaclesOf } from '../cluster/repair/obstacles.ts';
-import { command, type Say } from './module.ts';
+import { mapTables } from '../diagnostics/turns.ts';
+import type { Table } from '../schema/table.ts';
+import { command, FLAG, type Say } from './module.ts';
 import { keyspaceNamed, SELECTION, selectReplicated } from './selection.ts';
 import type { AdminServices } from './services.ts';
 import { descriptionOf, endpointsOf, statusOf } from './survey.ts';
-
-const FLAG = v.optional(v.boolean());
 
 export function clusterCommands(services: AdminServices) {
   const { node } = services;
@@ -38,7 +37,7 @@ export function clusterCommands(services: AdminServices) {
       access: 'write',
       takes: SELECTION,
       async run(selection) {
-        for (const table of selectReplicated(services, selection)) await node.rebuilder.cleanup(table);
+        await mapTables(node, selectReplicated(services, selection), (table) => node.rebuilder.cleanup(table));
       },
     }),
     repair: command({

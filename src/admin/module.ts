@@ -39,6 +39,9 @@ export interface AdminModule {
 /** The commands of a function that makes a module, as `AdminClient` wants them. */
 export type CommandsOf<Make extends (...parts: never[]) => AdminModule> = NonNullable<ReturnType<Make>['commands']>;
 
+/** An argument that is on or off. */
+export const FLAG = v.optional(v.boolean());
+
 type ArgumentsOf<Takes extends v.ObjectEntries> = v.InferOutput<v.StrictObjectSchema<Takes, undefined>>;
 
 /** `takes` has a Valibot schema for each argument. Any other argument is refused. */

@@ -2,27 +2,30 @@
 import * as v from 'valibot';
 import { StorageError } from '../base/errors.ts';
 import { verifyFile } from '../diagnostics/sstables/alone.ts';
+import { mapTables } from '../diagnostics/turns.ts';
 import type { Table } from '../schema/table.ts';
 import type { Compaction, Compactor } from '../storage/compactor.ts';
 import { DamageError } from '../storage/failures.ts';
-import { command } from './module.ts';
+import { command, FLAG } from './module.ts';
 import { SELECTION, type Selection, selectStored } from './selection.ts';
 import type { AdminServices } from './services.ts';
 
 const MIB = 2 ** 20;
 
 export function storageCommands(services: AdminServices) {
-  const { store } = services.node;
+  const { node } = services;
+  const { store } = node;
   const { compactor } = store;
   const onTables = <Result>(work: (tables: Table[]) => Result | Promise<Result>) =>
     command({ access: 'write', takes: SELECTION, run: (selection) => work(selectStored(services, selection)) });
+  const flush = async (tables: Table[]) => void (await mapTables(node, tables, (table) => store.flush([table])));
   const commands = {
-    flush: onTables((tables) => store.flush(tables)),
-    compact: onTables((tables) => store.compact(tables)),
+    flush: onTables(flush),
+    compact: onTables(async (tables) => void (await mapTables(node, tables, (table) => store.compact([table])))),
     garbagecollect: onTables(async (tables) => {
-      await store.flush(tables);
+      await flush(tables);
       await store.sweeper.drain();
-      for (const table of tables) await compactor.compactEach(store.storeOf(table));
+      await mapTables(node, tables, (table) => compactor.compactEach(store.storeOf(table)));
     }),
     disableautocompaction: onTables((tables) => compactor.setPaused(tables, true)),
     enableautocompaction: onTables((tables) => compactor.setPaused(tables, false)),
@@ -50,7 +53,7 @@ export function storageCommands(services: AdminServices) {
     }),
     verify: command({
       access: 'write',
-      takes: { ...SELECTION, quick: v.optional(v.boolean()) },
+      takes: { ...SELECTION, quick: FLAG },
       run: ({ quick = false, ...selection }) => verify(services, selection, quick),
     }),
   };
@@ -74,24 +77,25 @@ function statsOf(compactor: Compactor) {
 
 /** Damage is handled as if a read had met it. */
 async function verify(services: AdminServices, selection: Selection, quick: boolean): Promise<{ verified: number }> {
-  const { store } = services.node;
-  const stores = selectStored(services, selection).map((table) => store.storeOf(table));
-  const problems = new Set(stores.flatMap(({ damage }) => [...damage.values()].map(({ message }) => message)));
+  const { node, env } = services;
+  const problems = new Set<string>();
   let verified = 0;
-  for (const table of stores) {
-    for (const sstable of table.sstables) {
+  await mapTables(node, selectStored(services, selection), async (table) => {
+    const store = node.store.storeOf(table);
+    for (const { message } of store.damage.values()) problems.add(message);
+    for (const sstable of store.sstables) {
       // A compaction may have replaced it meanwhile.
-      if (!table.sstables.includes(sstable)) continue;
+      if (!store.sstables.includes(sstable)) continue;
       try {
-        await verifyFile(services.env, sstable.path, table.layout, quick);
+        await verifyFile(env, sstable.path, store.layout, quick);
         verified++;
       } catch (error) {
         if (!(error instanceof DamageError)) throw error;
         problems.add(error.message);
-        store.onDamage(sstable.generation, error);
+        node.store.onDamage(sstable.generation, error);
       }
     }
-  }
+  });
   if (problems.size > 0) throw new StorageError([...problems].join('\n'));
   return { verified };
 }

@@ -6,18 +6,19 @@ import { percentilesOf } from '../diagnostics/metrics/histogram.ts';
 import { Sampler, SAMPLERS } from '../diagnostics/metrics/sampler.ts';
 import { tableStats } from '../diagnostics/metrics/table-stats.ts';
 import { Tally } from '../diagnostics/sstables/tally.ts';
+import { mapTables } from '../diagnostics/turns.ts';
 import { nowSeconds } from '../env/clock.ts';
 import type { Table } from '../schema/table.ts';
 import { Memtable } from '../storage/memtable.ts';
 import { SSTable } from '../storage/sstable/sstable.ts';
 import type { SourceSummary, TableFiles } from './api.ts';
-import { command } from './module.ts';
+import { command, FLAG } from './module.ts';
 import { mayQuote, SELECTION, selectNamed, selectReplicated } from './selection.ts';
 import type { AdminServices } from './services.ts';
 
 /** About how many entries one `tablehistograms` reads, over all its tables, to learn the sizes of partitions. */
-const SAMPLE_WORK = 20_000;
-const MIN_SAMPLE_WORK = 1000;
+const SAMPLE_WORK = 10_000;
+const MIN_SAMPLE_WORK = 500;
 const MAX_SAMPLINGS = 4;
 const MAX_SAMPLING_MS = 3_600_000;
 const MAX_CAPACITY = 1024;
@@ -29,9 +30,9 @@ export function tableCommands(services: AdminServices) {
   const commands = {
     tablestats: command({
       access: 'read',
-      takes: { names: v.array(v.string()), ignore: v.optional(v.boolean()) },
+      takes: { names: v.array(v.string()), ignore: FLAG },
       run: ({ names, ignore = false }) =>
-        selectNamed(services, names, ignore).map((table) => ({
+        mapTables(node, selectNamed(services, names, ignore), (table) => ({
           ...nameOf(table),
           stats: tableStats(node, requests, table),
         })),
@@ -41,14 +42,14 @@ export function tableCommands(services: AdminServices) {
       takes: SELECTION,
       run(selection) {
         const tables = selectReplicated(services, selection);
-        return tables.map((table) => histogramsOf(services, table, SAMPLE_WORK / tables.length));
+        return mapTables(node, tables, (table) => histogramsOf(services, table, SAMPLE_WORK / tables.length));
       },
     }),
     tablefiles: command({
       access: 'read',
       takes: SELECTION,
-      run: (selection): TableFiles[] =>
-        selectReplicated(services, selection).map((table) => ({
+      run: (selection): Promise<TableFiles[]> =>
+        mapTables(node, selectReplicated(services, selection), (table) => ({
           ...nameOf(table),
           sources: sourcesOf(services, table),
         })),
@@ -86,7 +87,7 @@ function histogramsOf({ node, requests, env }: AdminServices, table: Table, work
   const tally =
     work < MIN_SAMPLE_WORK
       ? undefined
-      : new Tally(nowSeconds(env.clock)).addEntries(node.store.scan(table, -Infinity), work);
+      : new Tally(nowSeconds(env.clock)).add(() => node.store.scan(table, -Infinity), work);
   return {
     ...nameOf(table),
     readMicros: percentilesOf(readMicros.recent),

@@ -5,7 +5,8 @@ import type { Consistency } from '../base/consistency.ts';
 import { migrate } from '../shell/migrate/migrate.ts';
 import type { Scope } from '../shell/migrate/schema.ts';
 import { RANGES } from '../shell/migrate/table-reader.ts';
-import { addTimeouts, DEFAULT_PORT, EndpointFlags, wholeNumber } from './endpoint-flags.ts';
+import { addTimeouts, DEFAULT_PORT, EndpointFlags } from './endpoint-flags.ts';
+import { wholeNumber } from './flags.ts';
 
 /** Those at which one can both read and write. */
 const LEVELS: readonly Consistency[] = ['ONE', 'TWO', 'THREE', 'QUORUM', 'ALL', 'LOCAL_ONE', 'LOCAL_QUORUM'];

@@ -1,27 +1,23 @@
 /** The flags with which `shell` and `copy` reach a server: its login, its TLS and how long to wait for it. */
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import type { Endpoint } from '../client/connection.ts';
-import { readPasswordFile } from '../env/password-file.ts';
-import { addCredentialFlags, type CredentialFlags, secureContextOf } from './credentials.ts';
+import {
+  addCredentialFlags,
+  type CredentialFlags,
+  loginOf,
+  missingPassword,
+  PASSWORD_VARIABLE,
+  secureContextOf,
+} from './credentials.ts';
+import { wholeNumber } from './flags.ts';
 
 export const DEFAULT_PORT = '9042';
 const MAX_PORT = 0xffff;
 const MAX_SECONDS = 2_000_000;
 
-interface Flags extends CredentialFlags {
-  readonly password?: string;
-}
-
 interface Timeouts {
   readonly connectTimeout: number;
   readonly requestTimeout: number;
-}
-
-export function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-  };
 }
 
 export function addTimeouts(command: Command, requestSeconds: number): void {
@@ -39,7 +35,7 @@ export class EndpointFlags {
     private readonly command: Command,
     private readonly side?: 'from' | 'to',
   ) {
-    this.passwordVariable = `CENOTAPH_${side ? `${side.toUpperCase()}_` : ''}PASSWORD`;
+    this.passwordVariable = side ? `CENOTAPH_${side.toUpperCase()}_PASSWORD` : PASSWORD_VARIABLE;
     if (!side) {
       addCredentialFlags(command).option('-p, --password <TEXT>', 'the password, which other users can see here');
       return;
@@ -47,7 +43,7 @@ export class EndpointFlags {
     for (const { flags, description } of addCredentialFlags(new Command()).options) {
       command.option(
         flags.replace(/^.*?--/, `--${side}-`),
-        description.replace('CENOTAPH_PASSWORD', this.passwordVariable),
+        description.replace(PASSWORD_VARIABLE, this.passwordVariable),
       );
     }
   }
@@ -67,7 +63,7 @@ export class EndpointFlags {
   }
 
   /** This side's, under their plain names. */
-  private flags(): Flags {
+  private flags(): CredentialFlags {
     const { command, side } = this;
     if (!side) return command.opts();
     const own = Object.entries(command.opts<Record<string, unknown>>()).filter(([name]) => name.startsWith(side));
@@ -76,14 +72,13 @@ export class EndpointFlags {
     );
   }
 
-  /** With a password and no name, it is the first superuser. */
-  private async login({ username, password, passwordFile }: Flags): Promise<Endpoint['login']> {
+  /** Asks for a password that is missing, if somebody is there to type it. */
+  private async login(flags: CredentialFlags): Promise<Endpoint['login']> {
     const { command, passwordVariable } = this;
-    const known = password ?? (passwordFile ? readPasswordFile(passwordFile) : process.env[passwordVariable]);
-    if (known) return { username: username ?? 'cassandra', password: known };
-    if (username === undefined) return undefined;
-    if (!process.stdin.isTTY)
-      command.error(`error: There is no password for ${username}: put it in ${passwordVariable}`);
+    const { username } = flags;
+    const known = loginOf(flags, passwordVariable);
+    if (known || username === undefined) return known;
+    if (!process.stdin.isTTY) throw missingPassword(username, passwordVariable);
     const keyboard = new (await import('../shell/keyboard.ts')).Keyboard(process);
     const typed = await keyboard.askSecret(`Password for ${username}: `);
     keyboard.close();

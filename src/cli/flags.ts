@@ -1,4 +1,4 @@
-/** Turns a setting into a command-line flag, and a flag's text into a table's name. */
+/** Turns a setting into a command-line flag, and a flag's text into a number or a table's name. */
 import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
 import { defaultOf, type Setting, SetupError } from '../server/settings.ts';
@@ -20,6 +20,13 @@ export function optionFor(flags: string, setting: Setting<unknown>): Option {
         throw new InvalidArgumentError(messageOf(error));
       }
     });
+}
+
+export function wholeNumber(min = 0, max = 2 ** 31 - 1): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
 }
 
 export function parseTableName(text: string): { keyspace: string; name: string } {

@@ -1,5 +1,5 @@
 /** What the tools that imitate Cassandra's share: the `-F` flag, and how they write sizes and tables. */
-import { InvalidArgumentError, Option } from 'commander';
+import { Option } from 'commander';
 
 export type Format = 'json' | 'yaml';
 
@@ -11,11 +11,6 @@ export function formatOption(): Option {
 
 export async function serialize(data: unknown, format: Format): Promise<string> {
   return format === 'json' ? JSON.stringify(data, undefined, 2) : (await import('yaml')).stringify(data).trimEnd();
-}
-
-export function parseWhole(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
-  return Number(text);
 }
 
 export function formatSize(bytes: number | undefined): string {

@@ -2,6 +2,7 @@
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import { messageOf, StorageError } from '../base/errors.ts';
+import { printable } from '../diagnostics/printable.ts';
 import { dump } from '../diagnostics/sstables/dump.ts';
 import { metadataOf } from '../diagnostics/sstables/metadata.ts';
 import { withFile } from '../diagnostics/sstables/offline.ts';
@@ -9,7 +10,8 @@ import { nowSeconds, systemClock } from '../env/clock.ts';
 import { readOnlyFiles } from '../env/disk-files.ts';
 import type { Env } from '../env/env.ts';
 import { systemRandom } from '../env/random.ts';
-import { type Format, formatOption, parseWhole, serialize } from './output.ts';
+import { wholeNumber } from './flags.ts';
+import { type Format, formatOption, serialize } from './output.ts';
 
 const ENV: Env = { clock: systemClock, random: systemRandom, files: readOnlyFiles, log: console };
 const TIMESTAMPS_PER_MS = { SECONDS: 1e-3, MILLISECONDS: 1, MICROSECONDS: 1e3, NANOSECONDS: 1e6 };
@@ -34,7 +36,7 @@ export function addSstablemetadata(program: Command): void {
   program
     .command('sstablemetadata <files...>')
     .description('summarize SSTables, offline')
-    .option('-g, --gc_grace_seconds <SECONDS>', 'the grace after which a tombstone is droppable', parseWhole, 0)
+    .option('-g, --gc_grace_seconds <SECONDS>', 'the grace after which a tombstone is droppable', wholeNumber(), 0)
     .addOption(unit.choices(Object.keys(TIMESTAMPS_PER_MS)).default('MICROSECONDS'))
     .option('-s, --scan', 'read the whole file, as it always does')
     .addOption(formatOption())
@@ -65,12 +67,7 @@ async function showMetadata(paths: string[], flags: MetadataFlags): Promise<void
     try {
       const fields = await withFile(ENV, path, (file) => metadataOf(file, options));
       if (flags.format) all.push(fields);
-      else
-        console.log(
-          Object.entries(fields)
-            .map(([label, value]) => `${label}: ${value}`)
-            .join('\n'),
-        );
+      else for (const [label, value] of Object.entries(fields)) console.log(printable(`${label}: ${value}`));
     } catch (error) {
       if (!(error instanceof StorageError)) throw error;
       console.error(`error: ${messageOf(error)}`);

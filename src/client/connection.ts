@@ -7,6 +7,7 @@ import type { SecureContext } from 'node:tls';
 import { messageOf } from '../base/errors.ts';
 import { InputBuffer } from '../base/input-buffer.ts';
 import { Writer } from '../base/writer.ts';
+import { formatAddress } from '../env/network.ts';
 import { BodyReader } from '../protocol/body-reader.ts';
 import { Flag, HEADER_BYTES, Opcode, RESPONSE_BIT } from '../protocol/envelope.ts';
 import { writeString } from '../protocol/notation.ts';
@@ -40,10 +41,6 @@ interface Waiter {
   readonly resolve: (response: Response) => void;
   readonly reject: (error: Error) => void;
   readonly timer: NodeJS.Timeout;
-}
-
-export function addressOf({ host, port }: Pick<Endpoint, 'host' | 'port'>): string {
-  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
 }
 
 export class Connection {
@@ -126,7 +123,10 @@ export class Connection {
     if (opcode === Opcode.READY) return;
     const { login } = this.endpoint;
     if (!login) {
-      throw new ServerError(ErrorCode.BAD_CREDENTIALS, `${addressOf(this.endpoint)} requires a username and password`);
+      throw new ServerError(
+        ErrorCode.BAD_CREDENTIALS,
+        `${formatAddress(this.endpoint)} requires a username and password`,
+      );
     }
     const token = Buffer.from(`\0${login.username}\0${login.password}`);
     const answer = await this.request(Opcode.AUTH_RESPONSE, (out) => writePart(token, out));
@@ -171,6 +171,6 @@ export class Connection {
   }
 
   private error(reason: string): ConnectionError {
-    return new ConnectionError(`${addressOf(this.endpoint)}: ${reason}`);
+    return new ConnectionError(`${formatAddress(this.endpoint)}: ${reason}`);
   }
 }

@@ -96,7 +96,10 @@ function Evidence(report: TableReport) {
         <Lines
           title="Written by"
           quoted
-          lines={writers.map((each) => [each.statement, `${plural(each.executions, 'run')} · ${byKind(each.wrote)}`])}
+          lines={writers.map((each) => [
+            each.statement,
+            `${each.estimated ? 'about ' : ''}${plural(each.executions, 'run')} · ${byKind(each.wrote)}`,
+          ])}
         />
         <Lines
           title="Read over by"

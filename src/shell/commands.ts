@@ -3,7 +3,8 @@ import { open } from 'node:fs/promises';
 import { finished } from 'node:stream/promises';
 import { type Consistency, CONSISTENCY_LEVELS } from '../base/consistency.ts';
 import { Client } from '../client/client.ts';
-import { addressOf, PROTOCOL_VERSION } from '../client/connection.ts';
+import { PROTOCOL_VERSION } from '../client/connection.ts';
+import { formatAddress } from '../env/network.ts';
 import { quoteIdentifier } from '../types/identifier.ts';
 import { describe } from './describe.ts';
 import { UsageError } from './failures.ts';
@@ -178,7 +179,7 @@ export async function greeting(client: Client): Promise<[host: string, version: 
     'SELECT cluster_name, release_version, cql_version FROM system.local',
   );
   return [
-    `Connected to ${local.cluster_name} at ${addressOf(client.endpoint)}`,
+    `Connected to ${local.cluster_name} at ${formatAddress(client.endpoint)}`,
     `[cenotaph shell | Cassandra ${local.release_version} | CQL spec ${local.cql_version} | Native protocol v${PROTOCOL_VERSION}]`,
   ];
 }

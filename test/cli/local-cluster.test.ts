@@ -83,3 +83,24 @@ test('every node shows a trace, whichever coordinated the request', async () => 
     );
   }
 });
+
+test('each node counts the requests that it coordinated and the files that it holds', async () => {
+  const cluster = await serve(['--memory', '--nodes', '3']);
+  const [writer, reader] = cluster.nodes;
+  await execute(writer, [CREATE_TABLE[0].replace('1}', '2}'), CREATE_TABLE[1], ...INSERTS]);
+  await execute(reader, ['SELECT * FROM ks.t WHERE k = 1', 'SELECT * FROM ks.t WHERE k = 2']);
+  await report(writer, 'repair');
+  await report(reader, 'repair');
+  const stats = await Promise.all(
+    cluster.nodes.map(async (node): Promise<Record<string, number>> => {
+      await report(node, 'flush');
+      return JSON.parse(await report(node, 'tablestats', 'ks.t', '-F', 'json')).ks.tables.t;
+    }),
+  );
+  expect(stats).toMatchObject([
+    { local_write_count: 30, local_read_count: 0, sstable_count: 1 },
+    { local_write_count: 0, local_read_count: 2, sstable_count: 1 },
+    { local_write_count: 0, local_read_count: 0, sstable_count: 1 },
+  ]);
+  expect(stats.reduce((sum, each) => sum + each.number_of_partitions_estimate, 0)).toBe(2 * INSERTS.length);
+});

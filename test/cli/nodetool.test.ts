@@ -1,7 +1,8 @@
 /** `cenotaph nodetool`, as built, and the admin port behind it. */
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { type IncomingMessage, request } from 'node:http';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { type Address, systemNetwork } from '../../src/env/network.ts';
 import { startNode } from '../../src/server/node.ts';
@@ -86,4 +87,17 @@ test('the admin port stays on loopback when clients come from anywhere', async (
     { host: '0.0.0.0', port: 9042 },
     { host: '127.0.0.1', port: 7199 },
   ]);
+});
+
+test.each([
+  ['empty', '\n', 'There is no password in'],
+  ['in UTF-16', Buffer.from('\ufeffsecret', 'utf16le'), 'is not UTF-8'],
+])('a password file that is %s is refused by name, by the shell too', async (_, content, message) => {
+  const node = await serve(['--memory']);
+  const file = join(temporaryFolder(), 'password');
+  writeFileSync(file, content);
+  const failure = { code: 1, stderr: expect.stringContaining(message) };
+  expect(await nodetool(node, '--password-file', file, 'info')).toMatchObject(failure);
+  const shell = ['shell', node.host, String(node.port), '--password-file', file, '-e', 'SHOW HOST'];
+  expect(await run(CENOTAPH, ...shell)).toMatchObject(failure);
 });

@@ -88,32 +88,42 @@ test('the offline tools show every kind of tombstone beside a running node, and 
     `DELETE m['z'] FROM ks.t USING TIMESTAMP 11 ${row}`,
     "DELETE FROM ks.t USING TIMESTAMP 12 WHERE k = 'a' AND c = 2",
     "DELETE FROM ks.t USING TIMESTAMP 13 WHERE k = 'a' AND c > 5 AND c <= 9",
+    "DELETE FROM ks.t USING TIMESTAMP 15 WHERE k = 'a' AND c > 9",
     "DELETE FROM ks.t USING TIMESTAMP 14 WHERE k = 'b'",
+    "UPDATE ks.t USING TIMESTAMP 2000000 SET m = m + {'q': 2, 'r': 3} WHERE k = 'a' AND c = 0",
   ]);
   await report(node, 'flush');
   const [file] = dataFiles(data);
   const metadata = async (...flags: string[]) => (await run(CENOTAPH, 'sstablemetadata', ...flags, file)).stdout;
-  expect(await metadata()).toContain(`Estimated droppable tombstones: ${6 / 7}\n`);
+  expect(await metadata()).toContain(`Estimated droppable tombstones: ${7 / 10}\n`);
+  expect(JSON.parse(await metadata('-F', 'json'))).toMatchObject([{ Partitions: 2, totalRows: 3, totalColumnsSet: 3 }]);
   expect(await metadata('-g', '3600')).toContain('Estimated droppable tombstones: 0\n');
 
   const dumped = async (...flags: string[]) => JSON.parse((await run(CENOTAPH, 'sstabledump', file, ...flags)).stdout);
   const deleted = (at: number) => ({ deletion_info: { marked_deleted: String(at) } });
   expect(await dumped('-t', '-x', 'a')).toMatchObject([{ partition: { key: ['b'], ...deleted(14) }, rows: [] }]);
   expect((await dumped('-t', '-l', '-k', 'a')).rows).toMatchObject([
-    { start: { type: 'inclusive', clustering: [9], ...deleted(13) } },
+    { type: 'range_tombstone_bound', start: { type: 'inclusive', ...deleted(15) } },
+    {
+      type: 'range_tombstone_boundary',
+      start: { type: 'inclusive', clustering: [9], ...deleted(13) },
+      end: { type: 'exclusive', clustering: [9], ...deleted(15) },
+    },
     { end: { type: 'exclusive', clustering: [5] } },
     { type: 'row', clustering: [2], ...deleted(12) },
     {
       clustering: [1],
       liveness_info: { tstamp: '10' },
       cells: [
+        { name: 'v', deletion_info: {} },
         { name: 'm', ...deleted(9) },
         { name: 'm', path: ['p'], value: 1 },
         { name: 'm', path: ['z'], tstamp: '11', deletion_info: {} },
-        { name: 'v', deletion_info: {} },
       ],
     },
+    { clustering: [0], cells: [{ path: ['q'] }, { path: ['r'] }] },
   ]);
+  expect((await dumped('-l', '-k', 'a')).rows.at(-1).cells[0].tstamp).toBe('1970-01-01T00:00:02Z');
 
   const stray = join(temporaryFolder(), 'ca-1-Data.db');
   cpSync(file, stray);

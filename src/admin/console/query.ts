@@ -4,6 +4,8 @@ import { CONSISTENCY_LEVELS } from '../../base/consistency.ts';
 import { ClientError } from '../../base/errors.ts';
 import { viewOf } from '../../base/slice.ts';
 import { BodyReader } from '../../protocol/body-reader.ts';
+import { mapInTurns } from '../../diagnostics/turns.ts';
+import type { Clock } from '../../env/clock.ts';
 import type { Result, RowsResult } from '../../query/api.ts';
 import { type TraceEvent, Traces } from '../../system/traces.ts';
 import type { DataType } from '../../types/data-type.ts';
@@ -69,28 +71,29 @@ export function queryCommand({ engine, env }: AdminServices) {
       trace.event(outcome instanceof ClientError ? 'Request failed' : 'Request complete');
       trace.end();
       const [{ events, durationMicros }] = traces.ended;
-      return { ...describe(outcome), events, durationMicros };
+      return { ...(await describe(outcome, env.clock)), events, durationMicros };
     },
   });
 }
 
-function describe(result: Result | ClientError): Outcome {
+async function describe(result: Result | ClientError, clock: Clock): Promise<Outcome> {
   if (result instanceof ClientError) return { ...NOTHING, error: result.message };
   const { warnings = [] } = result;
   if (result.kind === 'keyspace') return { ...NOTHING, warnings, keyspace: result.keyspace };
   if (result.kind !== 'rows') return { ...NOTHING, warnings };
   return {
     columns: result.columns.map(({ name, type }) => ({ name, type: type.cql })),
-    rows: rowsOf(result),
+    rows: await rowsOf(result, clock),
     nextPage: result.pagingState?.toString('base64'),
     warnings,
   };
 }
 
-function rowsOf({ columns, rowCount, rows }: RowsResult): Outcome['rows'] {
+function rowsOf({ columns, rowCount, rows }: RowsResult, clock: Clock): Promise<Outcome['rows']> {
   const bytes = rows.toBuffer();
   const reader = new BodyReader(bytes, viewOf(bytes), 0, bytes.length);
-  return Array.from({ length: rowCount }, () => columns.map(({ type }) => textOf(type, reader.bytes())));
+  const values = Array.from({ length: rowCount }, () => columns.map(() => reader.bytes()));
+  return mapInTurns(clock, values, (row) => row.map((value, i) => textOf(columns[i].type, value)));
 }
 
 function textOf(type: DataType, value: Buffer | undefined): string | null {

@@ -1,6 +1,7 @@
 /** nodetool's commands on flushes, compactions and files. */
 import { InvalidArgumentError, Option } from 'commander';
-import { align, formatSize, parseWhole } from '../output.ts';
+import { wholeNumber } from '../flags.ts';
+import { align, formatSize } from '../output.ts';
 import { HUMAN_READABLE, type ResultOf, type SizeFlags, type Tool } from './tool.ts';
 
 const TABLE_COMMANDS = [
@@ -19,7 +20,7 @@ export function addStorageCommands({ add, ask, show, done }: Tool): void {
   for (const [name, description] of TABLE_COMMANDS) onTables(name, description);
   onTables('garbagecollect', 'rewrite each SSTable by itself, without its deleted data')
     .addOption(new Option('-g, --granularity <LEVEL>', 'both remove dead rows and cells').choices(['ROW', 'CELL']))
-    .option('-j, --jobs <N>', 'the most files at a time; it takes one', parseWhole);
+    .option('-j, --jobs <N>', 'the most files at a time; it takes one', wholeNumber());
   add('statusautocompaction [keyspace] [tables...]', 'show whether tables are compacted in the background')
     .option('-a, --all', 'a line for each table')
     .action(async (keyspace: string | undefined, tables: string[], { all }: { all?: true }) =>

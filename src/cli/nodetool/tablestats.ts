@@ -1,8 +1,10 @@
 /** `nodetool tablestats`, with Cassandra's labels and JSON keys. */
 import { Option } from 'commander';
+import { groupBy } from '../../diagnostics/group-by.ts';
 import type { TableStats } from '../../diagnostics/metrics/table-stats.ts';
 import { SetupError } from '../../server/setting-kinds.ts';
-import { formatSize, parseWhole } from '../output.ts';
+import { wholeNumber } from '../flags.ts';
+import { formatSize } from '../output.ts';
 import { HUMAN_READABLE, type ResultOf, type SizeFlags, type Tool } from './tool.ts';
 
 type Key = keyof TableStats;
@@ -58,14 +60,14 @@ export function addTablestats({ add, ask, show }: Tool): void {
     .option('-i', 'all tables but those named')
     .option(...HUMAN_READABLE)
     .addOption(new Option('-s, --sort <KEY>', 'list tables by this, greatest first').choices(sortKeys))
-    .option('-t, --top <N>', 'only the first of those', parseWhole)
+    .option('-t, --top <N>', 'only the first of those', wholeNumber())
     .action(async (names: string[], flags: Flags) => {
       const { sort, top } = flags;
       if (top !== undefined && sort === undefined) throw new SetupError('--top needs a key to --sort by');
       const entries = await ask('tablestats', { names, ignore: flags.i });
       const head = [`Total number of tables: ${entries.length}`, RULE];
       if (sort === undefined) {
-        const keyspaces = byKeyspace(entries);
+        const keyspaces = [...groupBy(entries, ({ keyspace }) => keyspace)];
         const data = Object.fromEntries(keyspaces.map(([name, tables]) => [name, keyspaceData(tables)]));
         return show({ total_number_of_tables: entries.length, ...data }, () => [
           ...head,
@@ -91,12 +93,6 @@ function orderBy(sort: string): (a: Entry, b: Entry) => number {
   if (sort === 'table_name') return (a, b) => b.table.localeCompare(a.table);
   const key = SORT_ALIASES[sort] ?? sort;
   return (a, b) => b.stats[key] - a.stats[key];
-}
-
-function byKeyspace(entries: readonly Entry[]): [string, Entry[]][] {
-  const keyspaces = new Map<string, Entry[]>(entries.map(({ keyspace }) => [keyspace, []]));
-  for (const entry of entries) keyspaces.get(entry.keyspace)!.push(entry);
-  return [...keyspaces];
 }
 
 function keyspaceData(tables: readonly Entry[]) {

@@ -1,8 +1,10 @@
 /** nodetool's commands on latencies and hot partitions. */
 import type { Percentiles } from '../../diagnostics/metrics/histogram.ts';
 import type { SamplerName } from '../../diagnostics/metrics/sampler.ts';
+import { printable } from '../../diagnostics/printable.ts';
 import { SetupError } from '../../server/setting-kinds.ts';
-import { align, parseWhole } from '../output.ts';
+import { wholeNumber } from '../flags.ts';
+import { align } from '../output.ts';
 import type { ResultOf, Tool } from './tool.ts';
 
 /** One that is not measured reads NaN, so that the others keep their places. */
@@ -36,8 +38,8 @@ export function addTrafficCommands({ add, ask, show }: Tool): void {
   );
   add('toppartitions [arguments...]', 'sample the busiest partitions: [keyspace table] [milliseconds], with * for all')
     .alias('profileload')
-    .option('-s <N>', 'how many partitions to keep track of', parseWhole, 256)
-    .option('-k <N>', 'how many to list', parseWhole, 10)
+    .option('-s <N>', 'how many partitions to keep track of', wholeNumber(), 256)
+    .option('-k <N>', 'how many to list', wholeNumber(), 10)
     .option('-a <SAMPLERS>', `some of ${Object.keys(SAMPLES).join(',')}`)
     .action(async (args: string[], { s, k, a }: { s: number; k: number; a?: string }) => {
       const duration = args.length % 2 === 1 ? args.at(-1)! : String(SAMPLING_MS);
@@ -83,8 +85,7 @@ function formatSamples({ sampler, samples }: ResultOf<'toppartitions'>[number]):
   const [title, headings] = SAMPLES[sampler];
   if (samples.length === 0) return `${title}:\n   Nothing recorded during sampling period...`;
   const rows = samples.map(({ table, value, count, error }) => {
-    // Stored text must not reach the terminal as control codes.
-    const cells = [table, value.replaceAll(/\p{Cc}/gu, '\ufffd'), String(count), String(error)];
+    const cells = [table, printable(value), String(count), String(error)];
     return cells.slice(headings[0] === 'Table' ? 0 : 1).slice(0, headings.length);
   });
   return [`${title}:`, ...align([headings, ...rows], ' ')].join('\n');

@@ -1,5 +1,5 @@
 /** Watches a node's statements, and on request gathers a report from every node. What examines is loaded only then. */
-import { ClientError, InvalidRequestError } from '../../base/errors.ts';
+import { ClientError, InvalidRequestError, OverloadedError } from '../../base/errors.ts';
 import { Serial } from '../../base/serial.ts';
 import type { ClusterNode } from '../../cluster/cluster-node.ts';
 import type { Member } from '../../cluster/metadata/state.ts';
@@ -7,22 +7,26 @@ import { answer, SilenceError, type Verb } from '../../cluster/net/verb.ts';
 import { obstaclesOf } from '../../cluster/repair/obstacles.ts';
 import { formatAddress } from '../../env/network.ts';
 import type { Table } from '../../schema/table.ts';
-import type { TableReaders, TableShare } from './examination.ts';
+import { groupBy } from '../group-by.ts';
+import { mapInTurns } from '../turns.ts';
+import type { TableReader, TableShare } from './examination.ts';
 import { Ledger } from './ledger.ts';
 import type { DoctorReport, DoctorScope } from './report.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
+const MAX_WAITING = 32;
 
 const SHARE: Verb<[tables: number[], examiners: string[]], TableShare[]> = {
   name: 'doctor-share',
   timeoutMs: TIMEOUT_MS,
   fenced: false,
 };
-const READERS: Verb<number[], TableReaders[]> = { name: 'doctor-readers', timeoutMs: TIMEOUT_MS, fenced: false };
+const READERS: Verb<number[], TableReader[]> = { name: 'doctor-readers', timeoutMs: TIMEOUT_MS, fenced: false };
 
 export class Doctor {
   readonly ledger: Ledger;
   private readonly turns = new Serial();
+  private waiting = 0;
 
   constructor(private readonly node: ClusterNode) {
     const { peers } = node.local;
@@ -38,34 +42,38 @@ export class Doctor {
   }
 
   /** One report is made at a time. */
-  examine(scope: DoctorScope = {}): Promise<DoctorReport> {
-    return this.turns.run(() => this.gather(scope));
+  async examine(scope: DoctorScope = {}): Promise<DoctorReport> {
+    if (this.waiting >= MAX_WAITING) throw new OverloadedError(`${MAX_WAITING} reports are waiting already`);
+    this.waiting++;
+    return this.turns.run(() => this.gather(scope)).finally(() => this.waiting--);
   }
 
   private async gather(scope: DoctorScope): Promise<DoctorReport> {
     const { node } = this;
-    const { liveness, peers } = node.local;
+    const { env, liveness, peers } = node.local;
     const { tableReport, worstFirst } = await import('./table-report.ts');
     const tables = this.select(scope);
     await liveness.pingAll(true);
     const shares = await this.sharesOf([...tables.keys()], node.members.filter(liveness.isUp));
     const examiners = [...shares.keys()];
-    const byTable = new Map<number, { member: Member; share: TableShare }[]>();
-    for (const [member, own] of shares) {
-      for (const share of own) byTable.set(share.table, [...(byTable.get(share.table) ?? []), { member, share }]);
-    }
+    const byTable = groupBy(
+      [...shares].flatMap(([member, own]) => own.map((share) => ({ member, share }))),
+      ({ share }) => share.table,
+    );
 
     const hasDead = ({ share }: { share: TableShare }): boolean =>
       Object.values(share.counts?.dead ?? {}).some(Boolean);
     const withDead = [...byTable].flatMap(([number, parts]) => (parts.some(hasDead) ? number : []));
     // A read cannot be gone through again while all the replicas of its rows are down.
     const replies = await Promise.all(examiners.map((member) => unlessRefused(peers.ask(member, READERS, withDead))));
-    const readers = replies.flatMap((reply) => reply?.value ?? []);
+    const readers = groupBy(
+      replies.flatMap((reply) => reply?.value ?? []),
+      ({ table }) => table,
+    );
     const obstacles = obstaclesOf(node);
-    const reports = [...byTable].map(([number, parts]) => {
-      const own = readers.filter(({ table }) => table === number).flatMap((each) => each.readers);
-      return tableReport(node, obstacles, tables.get(number)!, parts, own);
-    });
+    const reports = await mapInTurns(env.clock, byTable, ([number, parts]) =>
+      tableReport(node, obstacles, tables.get(number)!, parts, readers.get(number) ?? []),
+    );
     return {
       ...worstFirst(reports),
       tablesExamined: tables.size,

@@ -15,6 +15,7 @@ import {
 import type { Table } from '../../schema/table.ts';
 import { strataOf } from '../../storage/tombstones/strata.ts';
 import { TombstoneWalk } from '../../storage/tombstones/walk.ts';
+import { mapInTurns } from '../turns.ts';
 import { Census, type TableCounts } from './census.ts';
 import type { Ledger } from './ledger.ts';
 import { PurgeCensus } from './purge-census.ts';
@@ -27,9 +28,8 @@ export interface TableShare {
   readonly writers: readonly WriterReport[];
 }
 
-export interface TableReaders {
+export interface TableReader extends ReaderReport {
   readonly table: number;
-  readonly readers: readonly ReaderReport[];
 }
 
 /** A share with more entries is sampled, in so many stretches. */
@@ -49,19 +49,16 @@ export async function examineShare(
   const { local } = node;
   const records = ledger.byTable();
   const shares: TableShare[] = [];
-  for (const number of numbers) {
+  await mapInTurns(local.env.clock, numbers, async (number) => {
     const table = local.topology.tables.get(number);
-    if (table === undefined) continue;
+    if (table === undefined) return;
     const spans = local
       .placementOf(table)
       .where(({ current }) => current.replicas.find(({ id }) => examiners.includes(id))?.id === local.id);
-    const counts = await count(node, table, spans).catch((error: unknown) => {
-      if (local.topology.tables.has(number)) throw error;
-      return undefined;
-    });
+    const counts = await unlessDropped(node, number, count(node, table, spans));
     const writers = (records.get(number) ?? []).flatMap(({ writer }) => writer ?? []);
     if (counts || writers.length > 0) shares.push({ table: number, counts, writers });
-  }
+  });
   return shares;
 }
 
@@ -70,21 +67,24 @@ export async function examineReaders(
   node: ClusterNode,
   ledger: Ledger,
   numbers: readonly number[],
-): Promise<TableReaders[]> {
+): Promise<TableReader[]> {
   const records = ledger.byTable();
-  const found: TableReaders[] = [];
-  for (const number of numbers) {
-    const busiest = (records.get(number) ?? [])
+  const busiest = numbers.flatMap((number) =>
+    (records.get(number) ?? [])
       .filter(({ samples }) => samples.length > 0)
-      .toSorted((a, b) => b.executions - a.executions);
-    const readers: ReaderReport[] = [];
-    for (const record of busiest.slice(0, MAX_READERS)) {
-      const tombstones = await mostScanned(node, record);
-      if (tombstones > 0) readers.push({ statement: record.text, executions: record.executions, tombstones });
-    }
-    if (readers.length > 0) found.push({ table: number, readers });
-  }
-  return found;
+      .toSorted((a, b) => b.executions - a.executions)
+      .slice(0, MAX_READERS),
+  );
+  const found = await mapInTurns(node.local.env.clock, busiest, async (record) => {
+    const { table, text: statement, executions } = record;
+    const tombstones = await unlessDropped(node, table, mostScanned(node, record));
+    return tombstones ? [{ table, statement, executions, tombstones }] : [];
+  });
+  return found.flat();
+}
+
+function unlessDropped<T>({ local }: ClusterNode, table: number, work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => (local.topology.tables.has(table) ? Promise.reject(error) : undefined));
 }
 
 async function count(node: ClusterNode, table: Table, spans: readonly Span[]): Promise<TableCounts | undefined> {

@@ -2,11 +2,14 @@
 import { type Column, isKeyColumn, type Table } from '../../schema/table.ts';
 import { quoteIdentifier } from '../../types/identifier.ts';
 import type { PartitionCounts } from './census.ts';
+import { figure } from './figure.ts';
 import type { DeadCounts, Finding, ReaderReport, WriterReport } from './report.ts';
 
 /** What is stored shows a cause even after a restart, and the statements even after their rows are overwritten. */
 export interface Evidence {
   readonly table: Table;
+  /** Whether what is stored was counted from a sample. */
+  readonly estimated: boolean;
   readonly dead: DeadCounts;
   readonly liveRows: number;
   readonly expiringRows: number;
@@ -45,7 +48,7 @@ export function findingsOf(evidence: Evidence): Finding[] {
     .map((verdict) => ({ keyspace, table, ...verdict, statements: verdict.statements.slice(0, MAX_STATEMENTS) }));
 }
 
-function queue({ table, partitions, writers, readers, dead }: Evidence): Verdict {
+function queue({ table, estimated, partitions, writers, readers, dead }: Evidence): Verdict {
   const worst = greatest(partitions, ({ deadEnd }) => deadEnd);
   const pollers = readers.filter(({ tombstones, executions }) => tombstones >= FEW && executions > 1);
   if (!worst || worst.deadEnd < (pollers.length > 0 ? FEW : MANY)) return undefined;
@@ -53,14 +56,14 @@ function queue({ table, partitions, writers, readers, dead }: Evidence): Verdict
   const key = table.partitionKey.map((column) => `${nameOf(column)} = ?`).join(' AND ');
   return {
     cause: 'queue',
-    summary: `${count(worst.deadEnd)} deleted rows lie at one end of partition ${worst.key}, and Cassandra scans them all to find the next live one.`,
+    summary: `${figure(worst.deadEnd, estimated, 'About')} deleted rows lie at one end of partition ${worst.key}, and Cassandra scans them all to find the next live one.`,
     fix: `Remember the last ${position} taken, and read on from it (WHERE ${key} AND ${position} > ?). Delete what is done as one range (DELETE FROM ${qualified(table)} WHERE ${key} AND ${position} <= ?), or add a time bucket to the partition key and delete whole buckets.`,
     statements: textsOf([...writers.filter(({ wrote }) => wrote.row + wrote.range > 0), ...pollers]),
     weight: dead.row + dead.range,
   };
 }
 
-function boundNulls({ writers, insertedNulls, liveRows }: Evidence): Verdict {
+function boundNulls({ estimated, writers, insertedNulls, liveRows }: Evidence): Verdict {
   const culprits = writers.filter(({ strayNulls }) => strayNulls > 0);
   const weight = Math.max(sum(culprits.map(({ strayNulls }) => strayNulls)), sum(insertedNulls.values()));
   if (!isHabit(weight, liveRows)) return undefined;
@@ -68,14 +71,14 @@ function boundNulls({ writers, insertedNulls, liveRows }: Evidence): Verdict {
   const json = culprits.some(({ statement }) => /^INSERT INTO \S+ JSON\b/i.test(statement));
   return {
     cause: 'bound-nulls',
-    summary: `Writes give null for ${columns}, and each null is a tombstone: ${count(weight)} so far.`,
+    summary: `Writes give null for ${columns}, and each null is a tombstone: ${figure(weight, estimated || isSampled(culprits))} so far.`,
     fix: `Leave a missing value unset, or leave its column out of the statement: bind undefined in Node.js, UNSET_VALUE in Python or gocql.UnsetValue in Go, and in Java use unset() or NullSavingStrategy.DO_NOT_SET.${json ? ' End INSERT JSON with DEFAULT UNSET.' : ''}`,
     statements: textsOf(culprits),
     weight,
   };
 }
 
-function collectionOverwrite({ table, writers, overwrites, liveRows }: Evidence): Verdict {
+function collectionOverwrite({ table, estimated, writers, overwrites, liveRows }: Evidence): Verdict {
   const culprits = writers.filter(({ overwritten }) => overwritten.length > 0);
   const weight = Math.max(sum(culprits.map(({ wrote }) => wrote.collection)), sum(overwrites.values()));
   const names = [...culprits.flatMap(({ overwritten }) => overwritten), ...overwrites.keys()];
@@ -85,14 +88,15 @@ function collectionOverwrite({ table, writers, overwrites, liveRows }: Evidence)
   const change = column.type.kind === 'udt' ? `${name}.field = ?` : `${name} = ${name} + ?`;
   return {
     cause: 'collection-overwrite',
-    summary: `Writes set ${listOf(names)} whole, and each first deletes whatever was there: ${count(weight)} tombstones so far.`,
+    summary: `Writes set ${listOf(names)} whole, and each first deletes whatever was there: ${figure(weight, estimated || isSampled(culprits))} tombstones so far.`,
     fix: `Write only what changes, also in a new row (UPDATE ${qualified(table)} SET ${change} …). If the value is always written whole, keep it in a column of type frozen<${column.type.cql}>.`,
     statements: textsOf(culprits),
     weight,
   };
 }
 
-function ttlWithoutWindows({ table, dead, liveRows, expiringRows, longestTtl, writers }: Evidence): Verdict {
+function ttlWithoutWindows(evidence: Evidence): Verdict {
+  const { table, estimated, dead, liveRows, expiringRows, longestTtl, writers } = evidence;
   const weight = expiringRows + dead.expired;
   // Without clustering it is a cache or a store of sessions, which does well while compaction keeps up.
   const isMuch =
@@ -104,14 +108,14 @@ function ttlWithoutWindows({ table, dead, liveRows, expiringRows, longestTtl, wr
   const size = Math.max(1, Math.round(windowSeconds / seconds));
   return {
     cause: 'ttl-without-windows',
-    summary: `${count(weight)} rows have a TTL, of which ${count(dead.expired)} have expired, but its compaction mixes old and new rows, so no file can be dropped whole.`,
+    summary: `${figure(weight, estimated, 'About')} rows have a TTL, of which ${figure(dead.expired, estimated)} have expired, but its compaction mixes old and new rows, so no file can be dropped whole.`,
     fix: `ALTER TABLE ${qualified(table)} WITH compaction = {'class': 'TimeWindowCompactionStrategy', 'compaction_window_unit': '${unit}', 'compaction_window_size': ${size}}`,
     statements: textsOf(writers.filter(({ wrote }) => wrote.expired > 0)),
     weight,
   };
 }
 
-function unboundedPartition({ table, partitions, liveRows, expiringRows }: Evidence): Verdict {
+function unboundedPartition({ table, estimated, partitions, liveRows, expiringRows }: Evidence): Verdict {
   const { partitionKey, clustering } = table;
   const time = clustering.find(isTime);
   const onlyGrows =
@@ -128,8 +132,8 @@ function unboundedPartition({ table, partitions, liveRows, expiringRows }: Evide
   const meaning = time ? `the day or hour of ${nameOf(time)}` : `a hash or a range of ${nameOf(clustering[0])}`;
   return {
     cause: 'unbounded-partition',
-    summary: `Partition ${worst.key} has grown to ${count(worst.liveRows)} rows and ${(worst.sizeBytes / 2 ** 20).toFixed(1)} MiB${onlyGrows ? ', and neither its key nor a TTL bounds it' : ''}.`,
-    fix: `Move to a table with ${key}, where ${bucket} is ${meaning}, so that a partition stays under ${count(LARGE_PARTITION.rows)} rows and 100 MiB.`,
+    summary: `Partition ${worst.key} has grown to ${figure(worst.liveRows, estimated)} rows and ${(worst.sizeBytes / 2 ** 20).toFixed(1)} MiB${onlyGrows ? ', and neither its key nor a TTL bounds it' : ''}.`,
+    fix: `Move to a table with ${key}, where ${bucket} is ${meaning}, so that a partition stays under ${figure(LARGE_PARTITION.rows)} rows and 100 MiB.`,
     statements: [],
     weight: worst.liveRows,
   };
@@ -151,8 +155,8 @@ function sum(counts: Iterable<number>): number {
   return Math.round([...counts].reduce((total, each) => total + each, 0));
 }
 
-function count(number: number): string {
-  return number.toLocaleString('en-US');
+function isSampled(writers: readonly WriterReport[]): boolean {
+  return writers.some(({ estimated }) => estimated);
 }
 
 function textsOf(reports: readonly { readonly statement: string }[]): string[] {

@@ -31,10 +31,16 @@ export interface PartitionReport {
   readonly sizeBytes: number;
 }
 
-/** A statement that wrote tombstones, or values that expire. */
-export interface WriterReport {
+export interface StatementReport {
+  /** With its literals masked. */
   readonly statement: string;
   readonly executions: number;
+  /** It came as so many different texts that its counts are scaled from a sample of them. */
+  readonly estimated?: boolean;
+}
+
+/** A statement that wrote tombstones, or values that expire. */
+export interface WriterReport extends StatementReport {
   /** Here `expired` counts the rows written with a TTL. */
   readonly wrote: DeadCounts;
   /** The columns that it set to null, and the collections that it overwrote. */
@@ -46,9 +52,7 @@ export interface WriterReport {
 }
 
 /** A statement that read where dead data lies. */
-export interface ReaderReport {
-  readonly statement: string;
-  readonly executions: number;
+export interface ReaderReport extends StatementReport {
   /** The most tombstones that Cassandra would scan for one of the executions that were sampled. */
   readonly tombstones: number;
 }

@@ -2,6 +2,7 @@
 import type { ClusterNode } from '../../cluster/cluster-node.ts';
 import type { Member } from '../../cluster/metadata/state.ts';
 import type { Table } from '../../schema/table.ts';
+import { groupBy } from '../group-by.ts';
 import { WORST_PARTITIONS } from './census.ts';
 import { sumDead, totalOf } from './dead-counts.ts';
 import type { TableShare } from './examination.ts';
@@ -27,6 +28,7 @@ export function tableReport(
   const dead = sumDead(counted.map((counts) => counts.dead));
   const liveRows = sum(counted.map((counts) => counts.liveRows));
   const partitions = counted.flatMap((counts) => counts.partitions);
+  const estimated = counted.some((counts) => counts.estimated);
   const writers = byStatement(parts.flatMap(({ share }) => share.writers))
     .map(joinWriters)
     .toSorted((a, b) => totalOf(b.wrote) - totalOf(a.wrote));
@@ -36,6 +38,7 @@ export function tableReport(
 
   const findings = findingsOf({
     table,
+    estimated,
     dead,
     liveRows,
     partitions,
@@ -53,7 +56,7 @@ export function tableReport(
     liveRows,
     dead,
     tombstones: totalOf(dead),
-    estimated: counted.some(({ estimated }) => estimated),
+    estimated,
     partitions: partitions
       .filter(({ tombstones }) => tombstones > 0 || isUnbounded)
       .toSorted((a, b) => b.tombstones - a.tombstones || b.liveRows - a.liveRows)
@@ -83,15 +86,14 @@ export function worstFirst(diagnoses: readonly Diagnosis[]): Pick<DoctorReport, 
 }
 
 function byStatement<T extends { readonly statement: string }>(all: readonly T[]): T[][] {
-  const groups = new Map<string, T[]>();
-  for (const each of all) groups.set(each.statement, [...(groups.get(each.statement) ?? []), each]);
-  return [...groups.values()];
+  return [...groupBy(all, ({ statement }) => statement).values()];
 }
 
 function joinWriters(same: readonly WriterReport[]): WriterReport {
   return {
     statement: same[0].statement,
     executions: sum(same.map(({ executions }) => executions)),
+    estimated: same.some(({ estimated }) => estimated),
     wrote: sumDead(same.map(({ wrote }) => wrote)),
     nulled: [...new Set(same.flatMap(({ nulled }) => nulled))],
     overwritten: [...new Set(same.flatMap(({ overwritten }) => overwritten))],
@@ -104,6 +106,7 @@ function joinReaders(same: readonly ReaderReport[]): ReaderReport {
   return {
     statement: same[0].statement,
     executions: sum(same.map(({ executions }) => executions)),
+    estimated: same.some(({ estimated }) => estimated),
     tombstones: Math.max(...same.map(({ tombstones }) => tombstones)),
   };
 }

@@ -16,7 +16,8 @@ export function* dump(file: OfflineFile, options: DumpOptions & DumpLayout): Gen
   const spread = (object: object, depth: number): string => {
     const members = membersOf(object).map(([name, value]) => {
       const cells = name === 'cells' && Array.isArray(value) ? value.map((cell) => line(depth + 2) + inline(cell)) : [];
-      return `${line(depth + 1)}"${name}" : ${cells.length > 0 ? `[${cells.join()}${line(depth + 1)}]` : inline(value)}`;
+      const flat = name === 'start' || name === 'end' ? spread(value as object, depth + 1) : inline(value);
+      return `${line(depth + 1)}"${name}" : ${cells.length > 0 ? `[${cells.join()}${line(depth + 1)}]` : flat}`;
     });
     return `{${members.join()}${line(depth)}}`;
   };

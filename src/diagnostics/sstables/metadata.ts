@@ -16,9 +16,7 @@ export interface MetadataOptions {
 export function metadataOf(file: OfflineFile, options: MetadataOptions): Record<string, string | number> {
   const { table, sstable } = file;
   const { nowMs, graceSeconds, timestampsPerMs } = options;
-  const tally = new Tally(Math.floor(nowMs / 1000), (nowMs + 1) * 1000 - graceSeconds * 1e6)
-    .addEntries(file.scan())
-    .addFragments(file.scan());
+  const tally = new Tally(Math.floor(nowMs / 1000), (nowMs + 1) * 1000 - graceSeconds * 1e6).add(file.scan);
   const timestamp = (value: number) => `${formatDate(new Date(value / timestampsPerMs))} (${value})`;
   const token = (key: Slice | undefined) => (key ? `${tokenOf(key)} (${keyString(table, key)})` : 'none');
   const types = (columns: readonly Column[]) => columns.map(({ type }) => type.cql).join(', ');
@@ -32,7 +30,7 @@ export function metadataOf(file: OfflineFile, options: MetadataOptions): Record<
     SSTable: sstable.path.replace(/-Data\.db$/, ''),
     Partitioner: 'org.apache.cassandra.dht.Murmur3Partitioner',
     Size: sstable.sizeBytes,
-    Partitions: sstable.partitions,
+    Partitions: tally.partitions,
     Rows: tally.rows,
     Tombstones: tally.tombstones,
     Cells: tally.cells,
@@ -43,11 +41,11 @@ export function metadataOf(file: OfflineFile, options: MetadataOptions): Record<
     'First token': token(tally.first),
     'Last token': token(tally.last),
     'Estimated droppable tombstones': tally.droppable / Math.max(tally.cells + tally.tombstones, 1),
-    totalColumnsSet: tally.partitionCells.sum,
+    totalColumnsSet: tally.columnsSet,
     totalRows: tally.rows,
     'Partition Size': spread(tally.partitionBytes),
     'Column Count': spread(tally.partitionCells),
-    'Estimated cardinality': sstable.partitions,
+    'Estimated cardinality': tally.partitions,
     KeyType: types(table.partitionKey),
     ClusteringTypes: `[${types(table.clustering)}]`,
     StaticColumns: named('static'),

@@ -1,13 +1,21 @@
 /** Counts what a scan meets, dead or alive. */
-import { compareSlices, Slice } from '../../base/slice.ts';
+import { compareSlices, type Slice } from '../../base/slice.ts';
 import { FIRST_COLUMN, ROW_MARKER } from '../../rows/cell.ts';
 import { EVERYTHING, partitionOf, sharesPartition } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
 import type { MergedScan } from '../../storage/read/merged-scan.ts';
 import { Histogram } from '../metrics/histogram.ts';
 
+interface Size {
+  bytes: number;
+  cells: number;
+}
+
 export class Tally {
+  partitions = 0;
   rows = 0;
+  /** The columns of each row, where a collection is one. */
+  columnsSet = 0;
   /** With a value that has not expired. */
   cells = 0;
   /** Deletions of any kind, and expired cells. */
@@ -22,7 +30,9 @@ export class Tally {
   /** Of each partition: the bytes of its clusterings and values, uncompressed, and its cells. */
   readonly partitionBytes = new Histogram();
   readonly partitionCells = new Histogram();
-  private open: { readonly key: Slice; bytes: number; cells: number } | undefined = undefined;
+  private open: Size | undefined = undefined;
+  private row: Slice | undefined = undefined;
+  private readonly rowSlots = new Set<number>();
 
   /** A tombstone is droppable if its grace began before `dueBeforeStamp`. */
   constructor(
@@ -31,38 +41,49 @@ export class Tally {
   ) {}
 
   /** Stops once it has done `work`, and counts the partition that it is in as far as it got. */
-  addEntries(scan: MergedScan, work = Infinity): this {
-    scan.open(EVERYTHING);
-    for (let done; work > 0 && (done = scan.nextEntry()) > 0; work -= done) this.addEntry(scan.entry);
+  add(newScan: () => MergedScan, work = Infinity): this {
+    const [entries, deletions] = [newScan(), newScan()];
+    entries.open(EVERYTHING);
+    deletions.openFragments(EVERYTHING);
+    let fragment = deletions.nextFragment();
+    for (let done = entries.nextEntry(); work > 0 && (done > 0 || fragment);) {
+      if (fragment && (done === 0 || compareSlices(fragment.from, entries.entry.key) <= 0)) {
+        this.enter(fragment.from);
+        this.noteTimestamp(Number(fragment.timestamp));
+        this.addTombstone(fragment.stamp);
+        work--;
+        fragment = deletions.nextFragment();
+      } else {
+        this.addEntry(entries.entry);
+        work -= done;
+        done = entries.nextEntry();
+      }
+    }
     this.closePartition();
     return this;
   }
 
-  addFragments(scan: MergedScan): this {
-    scan.openFragments(EVERYTHING);
-    for (let fragment; (fragment = scan.nextFragment());) {
-      this.notePartition(partitionOf(fragment.from));
-      this.noteTimestamp(Number(fragment.timestamp));
-      this.addTombstone(fragment.stamp);
-    }
-    return this;
-  }
-
   private addEntry({ key, names, rowKeyLength, cells, count }: MergedEntry): void {
-    if (!this.open || !sharesPartition(this.open.key, key)) {
-      this.closePartition();
-      this.open = { key: Slice.of(Buffer.from(partitionOf(key).toBuffer())), bytes: 0, cells: 0 };
-      this.notePartition(this.open.key);
+    const partition = this.enter(key);
+    // A row that has only elements of collections has no entry of its own.
+    const row = key.prefix(rowKeyLength);
+    if (!this.row || compareSlices(row, this.row) !== 0) {
+      this.row = row.copy();
+      this.rows++;
+      this.rowSlots.clear();
     }
-    if (rowKeyLength === key.length) this.rows++;
-    this.open.bytes += names.length;
+    partition.bytes += names.length;
     for (let place = 0; place < count; place++) {
       const cell = cells[place];
       this.noteTimestamp(Number(cell.timestamp));
       this.minTtl = Math.min(this.minTtl, cell.ttl);
       this.maxTtl = Math.max(this.maxTtl, cell.ttl);
-      this.open.bytes += cell.length;
-      if (cell.slot >= FIRST_COLUMN) this.open.cells++;
+      partition.bytes += cell.length;
+      if (cell.slot >= FIRST_COLUMN) {
+        partition.cells++;
+        if (!this.rowSlots.has(cell.slot)) this.columnsSet++;
+        this.rowSlots.add(cell.slot);
+      }
       if (cell.liveUntil <= this.nowSeconds) this.addTombstone(cell.deathStamp);
       else if (cell.slot !== ROW_MARKER || count === 1) this.cells++;
     }
@@ -78,9 +99,13 @@ export class Tally {
     this.maxTimestamp = Math.max(this.maxTimestamp, timestamp);
   }
 
-  private notePartition(key: Slice): void {
-    if (!this.first || compareSlices(key, this.first) < 0) this.first = key;
-    if (!this.last || compareSlices(key, this.last) > 0) this.last = key;
+  private enter(key: Slice): Size {
+    if (this.open && sharesPartition(this.last!, key)) return this.open;
+    this.closePartition();
+    this.last = partitionOf(key).copy();
+    this.first ??= this.last;
+    this.partitions++;
+    return (this.open = { bytes: 0, cells: 0 });
   }
 
   private closePartition(): void {

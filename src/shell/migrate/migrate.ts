@@ -2,9 +2,10 @@
 import type { Consistency } from '../../base/consistency.ts';
 import { qualified, type TableName } from '../../client/catalog.ts';
 import { Client } from '../../client/client.ts';
-import { addressOf, type Endpoint } from '../../client/connection.ts';
+import type { Endpoint } from '../../client/connection.ts';
 import { ConnectionError } from '../../client/errors.ts';
 import type { Row } from '../../client/results.ts';
+import { formatAddress } from '../../env/network.ts';
 import { quoteString } from '../../types/identifier.ts';
 import { Exit, failureText, UsageError } from '../failures.ts';
 import { Progress } from '../progress.ts';
@@ -57,7 +58,7 @@ async function checkServers(clients: readonly Client[]): Promise<void> {
     const [local] = await client.records<Record<string, string>>(
       'SELECT host_id, partitioner, release_version FROM system.local',
     );
-    const address = addressOf(client.endpoint);
+    const address = formatAddress(client.endpoint);
     if (!local.partitioner.endsWith('Murmur3Partitioner')) {
       throw new UsageError(`${address} has ${local.partitioner}. Only Murmur3Partitioner can be copied: use COPY TO`);
     }
