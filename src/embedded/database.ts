@@ -2,7 +2,7 @@
 import { ClusterError } from '../base/errors.ts';
 import { formatAddress } from '../env/network.ts';
 import type { RunningNode } from '../server/node.ts';
-import { refuse } from '../server/testbed/checks.ts';
+import { checkOptions, refuse } from '../server/testbed/checks.ts';
 import type { Moment } from '../server/testbed/snapshots.ts';
 import type { Testbed } from '../server/testbed/testbed.ts';
 import type { Database, DatabaseNode, Snapshot } from './api.ts';
@@ -47,7 +47,10 @@ export function databaseOn(testbed: Testbed, keyspace: string | undefined): Data
     restore: async (snapshot) =>
       testbed.restore(moments.get(snapshot) ?? refuse("Expected what this database's snapshot() resolved with")),
     failNext: (fault) => testbed.gate.faults.add(fault),
-    doctor: async (only = {}) => runningNode(testbed, undefined).doctor.examine(only),
+    async doctor(only = {}) {
+      checkOptions(only, ['keyspace', 'table']);
+      return runningNode(testbed, undefined).doctor.examine(only);
+    },
     stop,
     [Symbol.asyncDispose]: stop,
   };

@@ -3,10 +3,14 @@ import { messageOf } from '../base/errors.ts';
 import type { Log } from '../env/env.ts';
 import { pathOf } from '../env/text-files.ts';
 import { readScripts, type Script } from '../server/scripts.ts';
+import { withoutLogin } from '../server/setting-kinds.ts';
 import { type Setting, SETTINGS, type Settings, SetupError } from '../server/settings.ts';
 import type { TestbedOptions } from '../server/testbed/testbed.ts';
 
-/** Text is read as the flag's is: `memoryBudget: '1GiB'`. A bare number is in bytes or seconds. */
+/**
+ * Text is read as the flag's is: `memoryBudget: '1GiB'`. A bare number is in bytes or seconds, or for
+ * `slowQueryLogTimeout` in milliseconds.
+ */
 type Given<T> = T extends boolean ? T : T extends number | readonly string[] ? T | string : string;
 
 export type ServerOptions = {
@@ -15,7 +19,7 @@ export type ServerOptions = {
 
 export interface StartOptions extends ServerOptions {
   /** The folder for the data. Without one, the data is in memory. */
-  readonly dir?: string;
+  readonly dir?: string | URL;
   /** CQL statements to run if there is no keyspace yet. They may write rows too. */
   readonly schema?: string;
   /** Files of CQL, or folders of `.cql` files, to run before `schema`. */
@@ -30,11 +34,15 @@ const OWN_OPTIONS = ['dir', 'schema', 'schemaFiles', 'keyspace', 'log'];
 
 export function toTestbedOptions(options: StartOptions): TestbedOptions {
   const { dir, schema, schemaFiles = [], keyspace, log, ...server } = options;
-  for (const [name, value] of Object.entries({ dir, schema, keyspace })) {
+  for (const [name, value] of Object.entries({ schema, keyspace })) {
     if (value !== undefined && typeof value !== 'string') throw new SetupError(`The option ${name} must be a string`);
   }
+  if (log !== undefined && (typeof log?.warn !== 'function' || typeof log.error !== 'function')) {
+    throw new SetupError('The option log must have the methods warn and error');
+  }
   if (dir !== undefined && server.data !== undefined) throw new SetupError('Give dir or data, not both');
-  const given = Object.entries({ ...server, data: dir ?? server.data }).filter(([, value]) => value !== undefined);
+  const data = dir === undefined ? server.data : pathOf(dir);
+  const given = Object.entries({ ...server, data }).filter(([, value]) => value !== undefined);
   const settings: Partial<Settings> = Object.fromEntries(given.map(([name, value]) => [name, parse(name, value)]));
   const memory = settings.data === undefined;
   if (memory !== (settings.memory ?? memory)) {
@@ -62,6 +70,6 @@ function parse(name: string, value: unknown): unknown {
     }
     return setting.parse(typeof value === 'number' ? text + (setting.unit ?? '') : text);
   } catch (error) {
-    throw new SetupError(`The option ${name} cannot be ${text}. ${messageOf(error)}`);
+    throw new SetupError(`The option ${name} cannot be ${withoutLogin(text)}. ${messageOf(error)}`);
   }
 }

@@ -4,7 +4,7 @@ import { ClientError, InvalidRequestError } from '../base/errors.ts';
 import { type BoundValue, type ColumnSpec, type Result, type RowsResult, UNSET } from '../query/api.ts';
 import { PLAIN_OPTIONS } from '../server/init.ts';
 import type { RunningNode } from '../server/node.ts';
-import { checkWhole, refuse } from '../server/testbed/checks.ts';
+import { checkOptions, checkWhole, refuse } from '../server/testbed/checks.ts';
 import { toBytes, toValue } from './values.ts';
 
 export type Row = Record<string, unknown>;
@@ -95,9 +95,8 @@ export class PagedQuery<R> implements Query<R> {
   }
 
   private async fetch(pagingState: Buffer | undefined): Promise<Result> {
+    checkOptions(this.options, OPTIONS);
     const { consistency = 'LOCAL_QUORUM', node, pageSize = 5000 } = this.options;
-    const unknown = Object.keys(this.options).find((key) => !OPTIONS.includes(key));
-    if (unknown !== undefined) refuse(`There is no option ${unknown}: expected ${OPTIONS.join(', ')}`);
     if (!CONSISTENCY_LEVELS.includes(consistency))
       refuse(`consistency must be one of ${CONSISTENCY_LEVELS.join(', ')}`);
     if (typeof this.cql !== 'string') refuse('A statement must be a string');

@@ -1,10 +1,12 @@
 /** Gives a new database its first schema, rows and roles. */
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ClientError, CqlSyntaxError } from '../base/errors.ts';
 import type { ClusterNode } from '../cluster/cluster-node.ts';
 import { nextTurn } from '../env/clock.ts';
 import type { Gate } from '../query/access/gate.ts';
 import type { Engine, QueryOptions } from '../query/api.ts';
+import { Document } from '../storage/document.ts';
 import { type Script, statementsOf } from './scripts.ts';
 import { SetupError } from './settings.ts';
 
@@ -19,16 +21,44 @@ export const PLAIN_OPTIONS: QueryOptions = {
   trace: undefined,
 };
 
+interface Target {
+  readonly engine: Engine;
+  readonly node: ClusterNode;
+  readonly gate: Gate;
+  /** The node's data folder. */
+  readonly data: string;
+}
+
 /** In memory no statement waits for anything, so the rest of the process is given a turn this often. */
 const SLICE_MS = 5;
 
+/**
+ * Runs the scripts unless there is a keyspace. A file in the data folder stands while they run, so that a schema which a
+ * crash has left half made is not taken for the whole.
+ */
+export async function initialize(scripts: readonly Script[], { engine, node, gate, data }: Target): Promise<void> {
+  const { files } = node.local.env;
+  const mark = new Document<true>(files, join(data, 'initializing'));
+  const isFirst = (): boolean => node.schema.keyspaces.size === 0;
+  const unmark = (): Promise<void> => files.remove(mark.path).then(() => files.syncDirectory(data));
+  if (!isFirst()) {
+    if (!files.exists(mark.path)) return;
+    throw new SetupError(
+      `The last start was cut short while it loaded the schema: start with an empty folder, or delete ${mark.path} to keep the part that was loaded`,
+    );
+  }
+  await mark.write(true);
+  try {
+    await runAll(scripts, engine, node, gate);
+  } catch (error) {
+    if (isFirst()) await unmark();
+    throw error;
+  }
+  await unmark();
+}
+
 /** If a statement fails, the keyspaces and roles made so far are dropped, so that the next start is still the first. */
-export async function initialize(
-  scripts: readonly Script[],
-  engine: Engine,
-  node: ClusterNode,
-  gate: Gate,
-): Promise<void> {
+async function runAll(scripts: readonly Script[], engine: Engine, node: ClusterNode, gate: Gate): Promise<void> {
   const { clock } = node.local.env;
   const { roles, operator } = gate;
   let turnMs = clock.elapsedMs();

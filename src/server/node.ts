@@ -151,8 +151,15 @@ export async function startNode(
     if (settings.drainTimeout > 0)
       leave = () => withdraw(coordinator, server, switchboard, settings.drainTimeout * 1000);
     const takeClients = () => void (drained ?? (switchboard.clients = (socket) => server.accept(socket)));
+    const runScripts = async (): Promise<void> => {
+      if (given.first === undefined) return;
+      const { scripts, nodes } = given.first;
+      const hasSchema = coordinator.schema.keyspaces.size > 0;
+      await once(local, () => hasSchema || (coordinator.members.length >= nodes && !local.topology.moving));
+      await initialize(scripts, { engine: plainEngine, node: coordinator, gate, data: settings.data });
+    };
     const ready = once(local, (self) => self?.status === 'normal' || self?.status === 'leaving')
-      .then(() => given.first && runFirst(given.first, plainEngine, coordinator, gate))
+      .then(runScripts)
       .then(takeClients);
     // Whoever starts the node may have others to start before it looks.
     ready.catch(() => {});
@@ -190,17 +197,6 @@ export async function startNode(
     await stop();
     throw error;
   }
-}
-
-async function runFirst(
-  first: NonNullable<NodeOptions['first']>,
-  engine: Engine,
-  node: ClusterNode,
-  gate: Gate,
-): Promise<void> {
-  if (node.schema.keyspaces.size > 0) return;
-  await once(node.local, () => node.members.length >= first.nodes && !node.local.topology.moving);
-  await initialize(first.scripts, engine, node, gate);
 }
 
 /** Resolves as soon as this node's entry in the cluster's state passes a test. */

@@ -33,6 +33,11 @@ const BYTE_UNITS = {
 };
 const MILLI_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
+/** For a message that quotes a value, since a URL may hold a password. */
+export function withoutLogin(text: string): string {
+  return text.replace(/^.*@/s, '…@');
+}
+
 export function toggle(description: string, fallback = false) {
   return { description, fallback: String(fallback), parse: (text: string) => text === 'true' };
 }

@@ -6,6 +6,8 @@ import type { Worker } from 'node:worker_threads';
 import { Client, types } from 'cassandra-driver';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Database, InvalidRequestError, start, type StartOptions } from '../../src/embedded/index.ts';
+import { MemoryFiles } from '../../src/env/memory-files.ts';
+import { startNode, systemEnv } from '../../src/server/node.ts';
 import { temporaryFolder } from '../cli/processes.ts';
 
 const DAY_MS = 86_400_000;
@@ -49,6 +51,9 @@ describe('start', () => {
     expect(await column(db, 'SELECT cluster_name FROM system.local')).toEqual(['Mine']);
     const refused = (options: object, message: string) => expect(start(options)).rejects.toThrow(message);
     await refused({ shema: '' }, 'There is no option shema');
+    await refused({ log: console.log }, 'The option log must have the methods warn and error');
+    await refused({ etcd: 'https://root:s3cr/et@127.0.0.1:1' }, 'The option etcd cannot be …@127.0.0.1:1.');
+    await expect(db.doctor({ keyspce: 'k' } as object)).rejects.toThrow('There is no option keyspce');
     await refused({ port: 1.5 }, 'The option port cannot be 1.5');
     await refused({ memory: 'yes' }, 'Expected true or false');
     await refused({ memory: true, dir: 'data' }, 'not both');
@@ -84,6 +89,23 @@ describe('start', () => {
     await first.restore(snapshot);
     await first.stop();
     expect(await column(await open({ dir }), 'SELECT v FROM t')).toEqual(['kept']);
+  });
+
+  test('refuses a schema that a power cut has left half loaded', async () => {
+    const files = new MemoryFiles();
+    const cuts: MemoryFiles[] = [];
+    files.beforeStep = (step, path) => {
+      if (step === 'create' && path.includes('metadata')) cuts.push(files.afterPowerCut(() => 1));
+    };
+    const run = async (on: MemoryFiles) => {
+      const first = { scripts: [{ name: 'schema', text: SCHEMA }], nodes: 1 };
+      const node = await startNode({ port: 0, adminPort: 0, lenient: true, first }, { ...systemEnv({}), files: on });
+      await node.ready.finally(() => node.stop());
+    };
+    await run(files);
+    // The last change of the schema was the table's.
+    await expect(run(cuts.at(-1)!)).rejects.toThrow('cut short while it loaded the schema');
+    await run(files);
   });
 
   test('leaves no handle open, and refuses to go on once stopped', async () => {

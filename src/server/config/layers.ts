@@ -1,6 +1,7 @@
 /** What the sources of settings have in common: their names, their values as text, and which source wins. */
 import { closest, distance } from 'fastest-levenshtein';
 import { messageOf } from '../../base/errors.ts';
+import { withoutLogin } from '../setting-kinds.ts';
 import { type Setting, SETTINGS, type Settings, SetupError } from '../settings.ts';
 
 export type SettingName = keyof Settings;
@@ -32,7 +33,7 @@ export function parseSetting(name: SettingName, text: string, where: string): Pa
   try {
     return { [name]: setting.placeholder === undefined ? parseSwitch(text) : setting.parse(text) };
   } catch (error) {
-    throw new SetupError(`${where} cannot be ${JSON.stringify(text)}. ${messageOf(error)}`);
+    throw new SetupError(`${where} cannot be ${JSON.stringify(withoutLogin(text))}. ${messageOf(error)}`);
   }
 }
 

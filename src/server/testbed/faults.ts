@@ -8,7 +8,7 @@ import { parse } from '../../cql/parser.ts';
 import type { BatchKind } from '../../query/api.ts';
 import { isSystemKeyspace } from '../../schema/names.ts';
 import { isCounterTable } from '../../schema/table.ts';
-import { checkWhole, refuse } from './checks.ts';
+import { checkOptions, checkWhole, refuse } from './checks.ts';
 
 export const FAULT_ERRORS = ['timeout', 'unavailable', 'overloaded'] as const;
 
@@ -50,9 +50,8 @@ export class Faults {
   }
 
   add(fault: Fault): void {
+    checkOptions(fault, KEYS);
     const { match = '', error, delayMs, applied, times = 1 } = fault;
-    const unknown = Object.keys(fault).find((key) => !KEYS.includes(key));
-    if (unknown !== undefined) refuse(`A fault has no ${unknown}: expected ${KEYS.join(', ')}`);
     if (typeof match !== 'string' && !types.isRegExp(match)) refuse('match must be a string or a RegExp');
     if (error === undefined ? delayMs === undefined : !FAULT_ERRORS.includes(error)) {
       refuse(`A fault needs delayMs, or an error that is one of ${FAULT_ERRORS.join(', ')}`);
