@@ -58,7 +58,7 @@ export class Join implements RowSink {
       if (winner?.timestamp === timestamp && winner.expiresAt === expiresAt) continue;
       if (stamp > this.settled && !(winner && winner.timestamp > timestamp)) continue;
       const clustering = valuesOf(stored, table.clustering);
-      this.pointers.forget({ table, partition: partitionOf(stored.key), clustering, path, expiresAt }, stamp);
+      this.pointers.forget([{ table, partition: partitionOf(stored.key), clustering, path, expiresAt }], stamp);
     }
   }
 }

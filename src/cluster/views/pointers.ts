@@ -1,5 +1,6 @@
 /** Writes pointers, and deletes the stale ones in the background. A deletion that is lost only leaves one to a reader. */
 import type { Int64 } from '../../base/int64.ts';
+import { Writer } from '../../base/writer.ts';
 import { type Mutation, MutationBuilder } from '../../rows/mutation.ts';
 import type { Table } from '../../schema/table.ts';
 import { WITNESSES } from '../../schema/views.ts';
@@ -13,6 +14,7 @@ const BATCH_BYTES = 2 ** 20;
 
 export class Pointers {
   private readonly builder = new MutationBuilder();
+  private readonly out = new Writer();
   private readonly stale: { readonly pointer: Pointer; readonly upTo: Int64 }[] = [];
   private staleBytes = 0;
   private deleting = false;
@@ -34,12 +36,22 @@ export class Pointers {
     return builder.finish();
   }
 
-  /** Deletes the pointer as it was written up to a stamp. */
-  forget(pointer: Pointer, upTo: Int64): void {
-    if (this.staleBytes > MAX_STALE_BYTES) return;
-    this.staleBytes += sizeOf(pointer);
-    this.stale.push({ pointer, upTo });
-    if (this.deleting) return;
+  /** A base write and its pointers as one mutation, for a node that commits both at once. */
+  joining(base: Mutation, pointers: readonly Pointer[]): Mutation {
+    const { tables, changes, stamp } = this.putting(pointers, base.stamp, base.tables);
+    this.out.slice(base.changes);
+    this.out.slice(changes);
+    return { tables, changes: this.out.cut(), stamp };
+  }
+
+  /** Deletes the pointers as they were written up to a stamp. */
+  forget(pointers: readonly Pointer[], upTo: Int64): void {
+    for (const pointer of pointers) {
+      if (this.staleBytes > MAX_STALE_BYTES) break;
+      this.staleBytes += sizeOf(pointer);
+      this.stale.push({ pointer, upTo });
+    }
+    if (this.deleting || this.stale.length === 0) return;
     this.deleting = true;
     this.local.background.run(() => this.deleteStale());
   }

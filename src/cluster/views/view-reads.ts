@@ -6,6 +6,7 @@ import { Writer } from '../../base/writer.ts';
 import { nextTurn } from '../../env/clock.ts';
 import { joinChanges } from '../../rows/changes.ts';
 import { sharesPartition, type Span } from '../../rows/keys.ts';
+import { textOf } from '../../rows/lookup.ts';
 import type { LiveRow, ReadCommand, ReadStats, RowSink, Verdict } from '../../rows/read.ts';
 import { RowStream } from '../../rows/row-stream.ts';
 import type { Table } from '../../schema/table.ts';
@@ -98,13 +99,13 @@ export class ViewReads {
     }
     const rows = new Map<string, Slice>();
     const accept = (row: LiveRow): Verdict => {
-      if (!row.staticOnly) rows.set(nameOf(row.key), this.encode(row));
+      if (!row.staticOnly) rows.set(textOf(row.key), this.encode(row));
       return 'continue';
     };
     const read = async (spans: Span[]) =>
       this.reads.read({ table, spans, reversed: false, nowSeconds }, consistency, { accept });
     await Promise.all(Array.from(groups.values(), read));
-    return targets.map(({ from }) => rows.get(nameOf(from)));
+    return targets.map(({ from }) => rows.get(textOf(from)));
   }
 
   private encode(row: LiveRow): Slice {
@@ -117,10 +118,6 @@ function streamOf(table: Table, encoded: readonly (Slice | undefined)[], nowSeco
   const stream = new RowStream(table, joinChanges(encoded.filter((row) => row !== undefined)));
   stream.view.nowSeconds = nowSeconds;
   return stream;
-}
-
-function nameOf(key: Slice): string {
-  return key.toBuffer().toString('latin1');
 }
 
 function statsOf({ liveRows, staleRows }: Join, { deadEntries, sstables }: ReadStats): ReadStats {

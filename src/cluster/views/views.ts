@@ -5,9 +5,8 @@
  */
 import type { Consistency } from '../../base/consistency.ts';
 import { ClientError, type WriteType } from '../../base/errors.ts';
-import type { Eventually } from '../../base/eventually.ts';
+import { andThen, type Eventually } from '../../base/eventually.ts';
 import { nowSeconds } from '../../env/clock.ts';
-import { joinChanges } from '../../rows/changes.ts';
 import type { Mutation } from '../../rows/mutation.ts';
 import type { LiveRow, ReadCommand, ReadStats, RowSink, Verdict } from '../../rows/read.ts';
 import type { Schema } from '../../schema/schema.ts';
@@ -18,7 +17,7 @@ import { type Proposer, QUORUM_OF } from '../paxos/proposer.ts';
 import type { Reads } from '../read/reads.ts';
 import type { Writes } from '../write/writes.ts';
 import { Builder } from './builder.ts';
-import { Base, type Effects, effectsOf, supersedes } from './effects.ts';
+import { Base, effectsOf, type Overwrite, supersedes } from './effects.ts';
 import { MAX_STALE_BYTES, Pointers } from './pointers.ts';
 import { type Pointer, Projection } from './projection.ts';
 import { ViewReads } from './view-reads.ts';
@@ -69,14 +68,18 @@ export class Views {
   }
 
   write(mutation: Mutation, consistency: Consistency, type: WriteType): Promise<void> {
-    const { stamp } = mutation;
-    const effects = effectsOf(mutation, this.catalogue.bases);
-    return this.writes.holding(stamp, async () => {
-      const reading = this.superseded(effects);
-      const stale = reading instanceof Promise ? await reading : reading;
-      await this.writeBoth(effects.pointers, mutation, consistency, type);
-      for (const pointer of stale) this.pointers.forget(pointer, stamp);
-    });
+    const { writes, local } = this;
+    const { pointers, overwrites } = effectsOf(mutation, this.catalogue.bases);
+    const reading = this.superseded(overwrites);
+    const send = (stale: readonly Pointer[]): Promise<void> => {
+      const current = pointers.filter(({ table }) => table.id in local.metadata.state.numbers);
+      const writing = local.isAlone
+        ? writes.write(this.pointers.joining(mutation, current), consistency, type)
+        : this.writeInTurn(current, mutation, consistency, type);
+      return writing.then(() => this.pointers.forget(stale, mutation.stamp));
+    };
+    if (local.isAlone && !(reading instanceof Promise)) return send(reading);
+    return writes.holding(mutation.stamp, async () => andThen(reading, send));
   }
 
   /** Each value that a conditional write may propose gets its pointers first. */
@@ -86,12 +89,12 @@ export class Views {
       if (!mutation || !this.follow(mutation.tables)) return { mutation, result: () => result };
       const { stamp } = mutation;
       const effects = effectsOf(mutation, this.catalogue.bases);
-      const stale = await this.superseded(effects);
+      const stale = await this.superseded(effects.overwrites);
       if (effects.pointers.length > 0) {
         await this.writes.write(this.pointers.putting(effects.pointers, stamp), consistency, 'UNLOGGED_BATCH');
       }
       const finish = (): T => {
-        for (const pointer of stale) this.pointers.forget(pointer, stamp);
+        this.pointers.forget(stale, stamp);
         return result;
       };
       return { mutation, result: finish };
@@ -104,19 +107,14 @@ export class Views {
     return this.known?.schema === schema ? this.known : (this.known = catalogueOf(schema));
   }
 
-  /** One node writes both at once. */
-  private async writeBoth(
-    all: Pointer[],
+  /** The pointers, and only then the base. */
+  private async writeInTurn(
+    pointers: readonly Pointer[],
     mutation: Mutation,
     consistency: Consistency,
     type: WriteType,
   ): Promise<void> {
-    const { writes, local } = this;
-    const pointers = all.filter(({ table }) => table.id in local.metadata.state.numbers);
-    if (local.isAlone) {
-      const { tables, changes, stamp } = this.pointers.putting(pointers, mutation.stamp, mutation.tables);
-      return writes.write({ tables, stamp, changes: joinChanges([mutation.changes, changes]) }, consistency, type);
-    }
+    const { writes } = this;
     const first = this.pointers.putting(pointers, mutation.stamp);
     // Numbered together, so that a truncation between the two takes both.
     writes.number(first);
@@ -126,7 +124,7 @@ export class Views {
   }
 
   /** The pointers that will be stale after a write. Any replica's word will do, since they only have to be mostly all. */
-  private superseded({ overwrites }: Effects): Eventually<Pointer[]> {
+  private superseded(overwrites: readonly Overwrite[]): Eventually<Pointer[]> {
     const stale: Pointer[] = [];
     const reading: Promise<unknown>[] = [];
     const now = nowSeconds(this.local.env.clock);
@@ -141,16 +139,20 @@ export class Views {
         }
         return bytes < MAX_STALE_BYTES ? 'continue' : 'stop';
       };
-      const read = this.reads.read({ table, spans: [overwrite.span], reversed: false, nowSeconds: now }, 'ONE', {
-        accept,
-      });
-      if (read instanceof Promise) reading.push(read.catch(tolerateAbsence));
+      const command = { table, spans: [overwrite.span], reversed: false, nowSeconds: now };
+      try {
+        const read = this.reads.read(command, 'ONE', { accept });
+        if (read instanceof Promise) reading.push(read.catch(tolerate));
+      } catch (error) {
+        tolerate(error);
+      }
     }
     return reading.length === 0 ? stale : Promise.all(reading).then(() => stale);
   }
 }
 
-function tolerateAbsence(error: unknown): void {
+/** A replica that is away or damaged must not fail a write that needs no read. */
+function tolerate(error: unknown): void {
   if (!(error instanceof ClientError)) throw error;
 }
 
