@@ -1,6 +1,6 @@
 /** What index reads cost behind deletes, and how indexes come through restarts, damage and growth. */
 import { describe, expect, test } from 'vitest';
-import { Database, KEYSPACE } from './database.ts';
+import { Database, KEYSPACE, TINY } from './database.ts';
 
 const ROWS = 3000;
 const QUEUE = 'CREATE TABLE t (k int, c int, v int, PRIMARY KEY (k, c))';
@@ -43,13 +43,66 @@ describe('an index read passes over nothing dead', () => {
     await each(db, ROWS, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, 1)`);
     await db.flush();
     await histories[history](db);
-    await db.store.settle();
+    // Only part of so large a range is followed at once.
+    if (history === 'a range deletion') await db.store.settle();
     const expected = { rows: [dead, dead + 1, dead + 2], candidates: 3, dead: 0 };
     expect(await traced(db, 'SELECT c FROM t WHERE v = 1 LIMIT 3')).toMatchObject(expected);
     await db.restart();
     expect(await traced(db, 'SELECT c FROM t WHERE v > 0 LIMIT 3')).toMatchObject(expected);
     await db.close();
   });
+
+  const FEW = 200;
+
+  test('behind deletions that come while it is flushed', async () => {
+    const db = await new Database({ tuning: TINY.tuning }).open(KEYSPACE, QUEUE, 'CREATE INDEX ON t (v)');
+    await db.store.settle();
+    await each(db, FEW, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, 1)`);
+    const flushing = db.flush();
+    for (let c = 0; c < FEW - 1; c++) await db.execute(`DELETE FROM t WHERE k = 0 AND c = ${c}`);
+    await flushing;
+    expect(await traced(db, 'SELECT c FROM t WHERE v = 1')).toMatchObject({ rows: [FEW - 1], candidates: 1, dead: 0 });
+    await db.close();
+  });
+
+  const upsets: Record<string, (db: Database) => Promise<unknown>> = {
+    'a power cut': (db) => db.crash(),
+    'a flush and a power cut': (db) => db.flush().then(() => db.crash()),
+    'the loss of its masks': async (db) => {
+      await db.close();
+      for (const path of db.paths('Mask.db')) await db.files.remove(path);
+      await db.open();
+    },
+  };
+
+  test.each(Object.keys(upsets))('after %s', async (upset) => {
+    const db = await new Database().open(KEYSPACE, QUEUE, 'CREATE INDEX ON t (v)');
+    await each(db, FEW, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, 1)`);
+    await db.store.settle();
+    await db.flush();
+    await each(db, FEW / 4, (c) => `DELETE FROM t WHERE k = 0 AND c = ${c}`);
+    await upsets[upset](db);
+    await db.store.settle();
+    const expected = { rows: [FEW / 4], candidates: 1, dead: 0 };
+    expect(await traced(db, 'SELECT c FROM t WHERE v = 1 LIMIT 1')).toMatchObject(expected);
+    await db.close();
+  });
+});
+
+test('an index follows the cell that wins, which need not be the last one written', async () => {
+  const db = await new Database().open(KEYSPACE, QUEUE, 'CREATE INDEX ON t (v)');
+  const set = (c: number, v: number, at: number) =>
+    db.execute(`UPDATE t USING TIMESTAMP ${at} SET v = ${v} WHERE k = 0 AND c = ${c}`);
+  await set(0, 5, 10);
+  await db.store.settle();
+  await db.flush();
+  await set(0, 4, 10);
+  expect(await traced(db, 'SELECT c FROM t WHERE v = 5')).toMatchObject({ rows: [0], candidates: 1 });
+  await db.execute('DELETE FROM t USING TIMESTAMP 20 WHERE k = 0 AND c > 0');
+  await db.flush();
+  await set(1, 4, 15);
+  expect(await traced(db, 'SELECT c FROM t WHERE v = 4')).toMatchObject({ rows: [], candidates: 0, dead: 0 });
+  await db.close();
 });
 
 test('an index is built over existing rows, and answers in full meanwhile', async () => {

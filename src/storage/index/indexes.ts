@@ -95,14 +95,12 @@ export class Indexes {
 
   /** Gives up the index that a damaged hidden table holds. */
   spoil(hidden: TableStore): void {
-    for (const local of this.all.values()) if (local instanceof TermIndex && local.store === hidden) local.spoil();
+    this.heldBy(hidden)?.spoil();
   }
 
   /** Postings are killed by masks alone, so a hidden table that has lost one holds stale postings. */
   doubt(unmasked: readonly TableStore[]): void {
-    for (const local of this.all.values()) {
-      if (local instanceof TermIndex && unmasked.includes(local.store)) local.doubt();
-    }
+    for (const store of unmasked) this.heldBy(store)?.doubt();
   }
 
   find(table: TableStore, lookup: Lookup, search: Search): Eventually<Candidates> {
@@ -123,6 +121,10 @@ export class Indexes {
     const steps = findMatches(probes, search, this.parts.tuning.sliceWork);
     const first = steps.next();
     return first.done ? first.value : finish(steps, this.parts.env.clock);
+  }
+
+  private heldBy(hidden: TableStore): LocalIndex | undefined {
+    return [...this.all.values()].find((local) => local instanceof TermIndex && local.store === hidden);
   }
 
   /** A vector index has no hidden table. Only at start-up does another take over files, and only whole ones. */

@@ -105,9 +105,9 @@ export abstract class LocalIndex {
     const work = changes.deletesSpan ? Math.max(this.allowance, MIN_DELETION_WORK) : Infinity;
     try {
       this.before = this.postings.within(this.reach, this.reachSeconds, work);
-    } catch {
-      // The table is damaged, which its reads report. The write is durable, and must go on.
-      return this.fail();
+    } catch (error) {
+      // The write is durable, and must go on.
+      return this.fail('kept up', error);
     }
     if (changes.deletesSpan) this.allowance = this.table.sweepScanner.work;
     const { rest } = this.postings;
@@ -124,8 +124,8 @@ export abstract class LocalIndex {
     if (reach === undefined || this.spoiled) return;
     try {
       this.replace(before, this.postings.within(reach, this.reachSeconds));
-    } catch {
-      this.fail();
+    } catch (error) {
+      this.fail('kept up', error);
     }
   }
 
@@ -162,7 +162,8 @@ export abstract class LocalIndex {
   }
 
   /** While the table stays damaged a new index would fail too, so it waits for the repair or a restart. */
-  private fail(): void {
+  private fail(done: string, cause: unknown): void {
+    this.warn(`could not be ${done}: ${messageOf(cause)}`);
     this.spoiled = true;
     this.ready = false;
     this.disown().catch((error: unknown) => this.warn(`could not be given up: ${messageOf(error)}`));
@@ -198,9 +199,7 @@ export abstract class LocalIndex {
 
   private enqueue(done: string, job: () => Promise<void>): void {
     this.work = this.work.then(job).catch((error: unknown) => {
-      if (error instanceof Cancelled || this.closed) return;
-      this.fail();
-      this.warn(`could not be ${done}: ${messageOf(error)}`);
+      if (!(error instanceof Cancelled) && !this.closed) this.fail(done, error);
     });
   }
 }

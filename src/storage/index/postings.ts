@@ -1,7 +1,7 @@
 /** Reads from a table the postings that one of its indexes should hold. */
 import { compareSlices, type Slice } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
-import { FIRST_COLUMN, FOREVER, NO_TIMESTAMP, ROW_DELETION } from '../../rows/cell.ts';
+import { FIRST_COLUMN, FOREVER, ROW_DELETION } from '../../rows/cell.ts';
 import type { Changes } from '../../rows/changes.ts';
 import { Fragment } from '../../rows/fragment.ts';
 import { isStaticRow, type Span } from '../../rows/keys.ts';
@@ -9,8 +9,8 @@ import { cutText, PAST, textOf } from '../../rows/lookup.ts';
 import { MergedEntry } from '../../rows/merged-entry.ts';
 import { Terms } from '../../rows/terms.ts';
 import type { Index } from '../../schema/indexes.ts';
-import { type Column, isKeyColumn } from '../../schema/table.ts';
-import { RowFinder, ScannedRows } from '../read/row-finder.ts';
+import { type Column, isKeyColumn, type Table } from '../../schema/table.ts';
+import { ScannedRows } from '../read/row-finder.ts';
 import { Scanner } from '../read/scanner.ts';
 import type { Source } from '../source.ts';
 import type { TableStore } from '../table-store.ts';
@@ -28,20 +28,24 @@ export interface Reach extends Span {
   readonly isOneEntry?: boolean;
 }
 
+interface Scans {
+  readonly all: ScannedRows;
+  /** Of the memtable alone, if the column is one cell. A cell there that is newer than `newestElsewhere` has won. */
+  readonly recent: ScannedRows | undefined;
+  readonly newestElsewhere: number;
+}
+
 /** Ends the least span that holds a key. */
 const NEXT = 0;
 
 export class Postings {
   terms: Terms;
+  /** The collections whose elements have postings, in key order. */
+  private holders: readonly Column[];
   /** What the last `within` left unread. */
   rest: Span | undefined = undefined;
-  private readonly finder: RowFinder;
-  private all: ScannedRows | undefined = undefined;
-  /** Of the memtable alone, if the column is one cell. A cell there that is newer than `newestElsewhere` has won. */
-  private recent: ScannedRows | undefined = undefined;
-  private newestElsewhere = NO_TIMESTAMP;
-  /** The collections whose elements have postings, in key order. */
-  private holders: readonly Column[] = [];
+  /** By the table's scanner, so that they let go of a memtable when it does. */
+  private readonly scans = new WeakMap<Scanner, Scans>();
   private readonly change = new MergedEntry();
   private readonly out = new Writer(4096);
 
@@ -50,12 +54,13 @@ export class Postings {
     index: Index,
   ) {
     this.terms = new Terms(table.table, index);
-    this.finder = new RowFinder(table);
+    this.holders = holdersOf(table.table, this.terms.column);
   }
 
-  /** Call it when the table is altered, since a user type may have grown. */
+  /** Call it when the table is altered, since it may have gained a collection, or a user type a field. */
   refresh(): void {
     this.terms = new Terms(this.table.table, this.terms.index);
+    this.holders = holdersOf(this.table.table, this.terms.column);
   }
 
   /** The entries whose postings the current change may add or remove. */
@@ -79,12 +84,10 @@ export class Postings {
 
   /** The postings of a span's entries, as far as `work` goes, in the order of those entries. */
   within(span: Reach, nowSeconds = 0, work = Infinity): Posting[] {
-    const all = this.currentRows();
-    const { recent } = this;
+    const { all, recent, newestElsewhere } = this.scans.get(this.table.sweepScanner) ?? this.makeScans();
     if (recent && span.isOneEntry) {
       const found = this.read(recent, span, nowSeconds, work);
-      if (found.length > 0 && Number(recent.view.cell(this.terms.column)!.timestamp) > this.newestElsewhere)
-        return found;
+      if (found.length > 0 && Number(recent.view.cell(this.terms.column)!.timestamp) > newestElsewhere) return found;
     }
     return this.read(all, span, nowSeconds, work);
   }
@@ -94,18 +97,18 @@ export class Postings {
     return this.within(this.spanOf(cutText(entry, this.out), NEXT)).at(0);
   }
 
-  private currentRows(): ScannedRows {
-    const { rows } = this.finder;
-    if (rows === this.all) return rows;
-    const { table, layout, active, sources } = this.table;
+  private makeScans(): Scans {
+    const { table, layout, active, sweepScanner } = this.table;
     const { column } = this.terms;
-    const columns = isKeyColumn(column) ? table.columns : [column];
-    this.holders = columns.filter(({ type }) => type.multiCell).toSorted((a, b) => a.id - b.id);
-    const others = sources.filter((source) => source !== active);
-    const isWorthIt = active && others.length > 0 && !isKeyColumn(column) && !column.type.multiCell;
-    this.recent = isWorthIt ? new ScannedRows(table, new Scanner([active], layout)) : undefined;
-    this.newestElsewhere = Math.max(...others.map(newestTimestampOf));
-    return (this.all = rows);
+    const others = this.table.wholeSources().filter((source) => source !== active);
+    const hasRecent = active && others.length > 0 && !isKeyColumn(column) && !column.type.multiCell;
+    const scans = {
+      all: new ScannedRows(table, sweepScanner),
+      recent: hasRecent ? new ScannedRows(table, new Scanner([active], layout)) : undefined,
+      newestElsewhere: Math.max(...others.map(newestTimestampOf)),
+    };
+    this.scans.set(sweepScanner, scans);
+    return scans;
   }
 
   private read(rows: ScannedRows, span: Span, nowSeconds: number, work: number): Posting[] {
@@ -165,6 +168,13 @@ export class Postings {
     const to = this.out.cut();
     return { from: to.prefix(key.length), to, isOneEntry: end === NEXT };
   }
+}
+
+/** Any element keeps its row alive, and so has a posting in the index of a key column. */
+function holdersOf({ columns }: Table, indexed: Column): Column[] {
+  return (isKeyColumn(indexed) ? columns : [indexed])
+    .filter(({ type }) => type.multiCell)
+    .toSorted((a, b) => a.id - b.id);
 }
 
 function newestTimestampOf({ entries, stats }: Source): number {

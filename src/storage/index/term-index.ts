@@ -48,9 +48,7 @@ export class TermIndex extends LocalIndex {
   private readonly cell = new Cell();
   private readonly change = { entry: new Entry(), deletesSpan: false };
   private readonly suffix = new Slice();
-  /** A cursor for each of the hidden table's sources. */
-  private cursors: readonly Cursor[] = [];
-  private sources: readonly Source[] = [];
+  private readonly cursors = new WeakMap<Source, Cursor>();
   private disowned = false;
   private dice = 0;
 
@@ -156,20 +154,16 @@ export class TermIndex extends LocalIndex {
     const { out, store } = this;
     // The commit log has to keep the change until a flush has stored the masks.
     store.memtableFor(group);
-    if (this.sources !== store.maskable) {
-      this.sources = store.maskable;
-      this.cursors = this.sources.map(({ entries }) => new Cursor(entries));
-    }
     this.writeKey(term, entry);
     out.u8(0);
     const next = out.cut();
     const key = next.prefix(next.length - 1);
-    for (let i = 0; i < this.sources.length; i++) {
-      const source = this.sources[i];
-      const cursor = this.cursors[i];
+    for (const source of store.maskable) {
+      if (!source.mayHold(key)) continue;
+      let cursor = this.cursors.get(source);
+      if (cursor === undefined) this.cursors.set(source, (cursor = new Cursor(source.entries)));
       cursor.reset();
-      if (source.mayHold(key) && cursor.seek(key, next, false, ALL_ENTRIES) && cursor.lower(0))
-        source.noteMasked(key, key);
+      if (cursor.seek(key, next, false, ALL_ENTRIES) && cursor.lower(0)) source.noteMasked(key, key);
     }
   }
 

@@ -19,21 +19,19 @@ export class ScannedRows {
   }
 }
 
+/** Keep it for one read only: it holds on to the table's sources. */
 export class RowFinder {
-  private known: ScannedRows | undefined = undefined;
+  private rows: ScannedRows | undefined = undefined;
 
   constructor(private readonly store: TableStore) {}
 
-  /** Over all the table's sources, and another object whenever those change. Throws if a file is missing. */
-  get rows(): ScannedRows {
-    const { store, known } = this;
-    if (known?.scanner === store.sweepScanner) return known;
-    store.wholeSources();
-    return (this.known = new ScannedRows(store.table, store.sweepScanner));
-  }
-
   /** The first live row of a span, which is good until the table is next scanned. */
   find(span: Span, nowSeconds: number): LiveRow | undefined {
+    const { store } = this;
+    if (this.rows?.scanner !== store.sweepScanner) {
+      store.wholeSources();
+      this.rows = new ScannedRows(store.table, store.sweepScanner);
+    }
     const { scanner, view } = this.rows;
     scanner.work = Infinity;
     view.nowSeconds = nowSeconds;
