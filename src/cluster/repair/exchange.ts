@@ -4,6 +4,7 @@
  */
 import { Slice } from '../../base/slice.ts';
 import { nowSeconds } from '../../env/clock.ts';
+import type { Pacing } from '../../storage/rewrite/pace.ts';
 import type { Local } from '../local.ts';
 import type { Member } from '../metadata/state.ts';
 import {
@@ -21,7 +22,7 @@ import { NEEDS_NO_CONFIRMATION, NOBODY_WILL_CONFIRM, type Replica } from '../wri
 import { childrenOf, depthFor, DIGEST_BYTES, type Outlook } from './merkle.ts';
 import { SharedTrees } from './shared-trees.ts';
 import { type Selection, Side } from './side.ts';
-import type { Scope } from './table-scan.ts';
+import { type Scope, STEP_WORK } from './table-scan.ts';
 
 export interface Plan {
   readonly afterStamp: number;
@@ -45,11 +46,21 @@ interface Terms {
   readonly synced: number;
 }
 
+/** The rows that are to move between this replica and a peer. */
+interface Transfer extends Omit<Terms, 'synced'> {
+  readonly peer: Member;
+  readonly table: number;
+  readonly ranges: readonly Range[];
+  readonly differing: Selection;
+}
+
 interface Opening extends Omit<Scope, 'spans'>, Outlook {
   readonly spans: SpanJson[];
   readonly throttled: boolean;
   readonly closed: number | undefined;
 }
+
+type Pulled = [isLast: boolean, synced: number];
 
 const long = { timeoutMs: LONG_TIMEOUT_MS, fenced: true };
 /** The tables that hold something stamped after this. */
@@ -58,7 +69,7 @@ const OPEN: Verb<[session: number, Opening], number> = { name: 'open-exchange', 
 /** The digests of the children of the selection. */
 const DIGESTS: Verb<[session: number, depth: number, Selection], null> = { name: 'digests', ...long };
 /** The first chunk is asked for by the selection, and each later one by its number. */
-const PULL: Verb<[session: number, Selection | number], [isLast: boolean, synced: number]> = { name: 'pull', ...long };
+const PULL: Verb<[session: number, Selection | number], Pulled> = { name: 'pull', ...long };
 const PUSH: Verb<Terms, null> = { name: 'push', ...long };
 const CLOSE: Verb<number, null> = { name: 'close-exchange', ...long, fenced: false };
 
@@ -66,12 +77,14 @@ const CLOSE: Verb<number, null> = { name: 'close-exchange', ...long, fenced: fal
 const MAX_SESSIONS = 16;
 /** Descending further does not pay once this share of this many nodes differs. */
 const DENSE = { share: 0.9, nodes: 65_536 };
+const MAX_SLICE_WORK = 64 * STEP_WORK;
 
 export class Exchanges {
   /** The sizes of the rows that this node's own exchanges have moved. */
   readonly moved = { receivedBytes: 0, sentBytes: 0 };
   private readonly sessions = new Map<string, Side>();
   private readonly trees: SharedTrees;
+  private readonly pacing: Pacing;
 
   constructor(
     private readonly local: Local,
@@ -79,6 +92,7 @@ export class Exchanges {
   ) {
     const { peers } = local;
     this.trees = new SharedTrees(local.marks);
+    this.pacing = { clock: local.env.clock, sliceWork: MAX_SLICE_WORK, spentMs: 0 };
     peers.handle(FRESH, (afterStamp) => {
       if (local.marks.at.rebuilding.length > 0) throw new RefusalError('The node is being rebuilt from other replicas');
       return answer(this.freshTables(afterStamp));
@@ -92,7 +106,7 @@ export class Exchanges {
     peers.handle(PULL, async ([session, which], _, from) => {
       const { changes, isLast, synced } = await this.session(from, session).chunk(which);
       this.session(from, session);
-      return answer<[boolean, number]>([isLast, synced], changes);
+      return answer<Pulled>([isLast, synced], changes);
     });
     peers.handle(PUSH, (terms, changes, from) => this.take(changes, from, terms));
     peers.handle(CLOSE, (session, _, from) => {
@@ -121,6 +135,7 @@ export class Exchanges {
       outlook,
       throttled,
       this.trees.of(closed),
+      this.pacing,
     );
     const safe = ranges.every(
       ({ owners }) => owners.isSafeWith([self, peer], self) && owners.isSafeWith([self, peer], peer),
@@ -132,14 +147,12 @@ export class Exchanges {
       const differing =
         size === 0 || own.size === 0 ? { level: 0, nodes: [0] } : await this.compare(peer, session, own, size);
       if (differing.nodes.length === 0) return;
-      for (let isLast = size === 0, number = 0; !isLast; number++) {
-        const { value, bytes } = await peers.ask(peer, PULL, [session, number || differing]);
-        this.checkOwners(table, ranges);
-        isLast = value[0];
-        this.moved.receivedBytes += bytes.length;
-        await this.take(bytes, peer.id, { heals, safe, synced: value[1] });
-      }
-      if (plan.bothWays && own.size > 0) await this.push(peer, own, ranges, differing, { heals, safe });
+      const transfer = { peer, table, ranges, differing, heals, safe };
+      // Each direction is a scan by another node, so they run side by side.
+      await together(
+        size > 0 && this.pull(transfer, session),
+        plan.bothWays && own.size > 0 && this.push(transfer, own),
+      );
     } finally {
       peers.tell(peer, CLOSE, session);
     }
@@ -170,21 +183,28 @@ export class Exchanges {
     return differing;
   }
 
-  private async push(
-    peer: Member,
-    own: Side,
-    ranges: readonly Range[],
-    selection: Selection,
-    terms: Omit<Terms, 'synced'>,
-  ): Promise<void> {
+  /** The peer reads each chunk while this node writes the one before. */
+  private async pull({ peer, table, ranges, differing, heals, safe }: Transfer, session: number): Promise<void> {
+    const ask = (which: Selection | number) => this.local.peers.ask(peer, PULL, [session, which]);
+    for (let next: ReturnType<typeof ask> | false = ask(differing), number = 1; next; number++) {
+      const { value, bytes }: Message<Pulled> = await next;
+      const [isLast, synced] = value;
+      this.checkOwners(table, ranges);
+      this.moved.receivedBytes += bytes.length;
+      const taking = this.take(bytes, peer.id, { heals, safe, synced });
+      await together(taking, (next = !isLast && ask(number)));
+    }
+  }
+
+  private async push({ peer, table, ranges, differing, heals, safe }: Transfer, own: Side): Promise<void> {
     for (let isLast = false, number = 0; !isLast; number++) {
-      const chunk = await own.chunk(number || selection);
+      const chunk = await own.chunk(number || differing);
       isLast = chunk.isLast;
-      this.local.wholeTableOf(own.scope.table);
-      this.checkOwners(own.scope.table, ranges);
+      this.local.wholeTableOf(table);
+      this.checkOwners(table, ranges);
       this.moved.sentBytes += chunk.changes.length;
       if (chunk.changes.length > 0)
-        await this.local.peers.ask(peer, PUSH, { ...terms, synced: chunk.synced }, chunk.changes);
+        await this.local.peers.ask(peer, PUSH, { heals, safe, synced: chunk.synced }, chunk.changes);
     }
   }
 
@@ -211,6 +231,7 @@ export class Exchanges {
       opening,
       opening.throttled,
       this.trees.of(opening.closed),
+      this.pacing,
     );
     this.local.wholeTableOf(opening.table);
     sessions.set(name, side);
@@ -223,5 +244,12 @@ export class Exchanges {
     if (side === undefined) throw new RefusalError('The exchange has lapsed');
     this.local.wholeTableOf(side.scope.table);
     return side;
+  }
+}
+
+/** Unlike `Promise.all`, it leaves nothing running when it fails. */
+async function together(...tasks: (Promise<unknown> | false | undefined)[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(tasks.filter((task) => task instanceof Promise))) {
+    if (outcome.status === 'rejected') throw outcome.reason;
   }
 }

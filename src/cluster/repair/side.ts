@@ -1,12 +1,12 @@
 /** One replica's side of a comparison: its tree of the rows in scope, and the rows under the nodes that differ. */
 import type { Slice } from '../../base/slice.ts';
-import { nextTurn } from '../../env/clock.ts';
 import { ChangeWriter } from '../../rows/changes.ts';
+import { Pace, type Pacing } from '../../storage/rewrite/pace.ts';
 import type { Local } from '../local.ts';
 import { RefusalError } from '../net/verb.ts';
 import { Hasher, MerkleTree, type Outlook } from './merkle.ts';
 import type { TreeSource } from './shared-trees.ts';
-import { type Scope, TableScan, type Visitor } from './table-scan.ts';
+import { type Scope, STEP_WORK, TableScan, type Visitor } from './table-scan.ts';
 
 /** Some nodes of one level. The root is node 0 of level 0. */
 export interface Selection {
@@ -22,7 +22,7 @@ export interface RowChunk {
 }
 
 const CHUNK_BYTES = 256 * 1024;
-/** A throttled scan rests this long after each slice, and so takes about a fifth of a core. */
+/** A throttled scan rests this long after each step, and so takes about a fifth of a core. */
 const REST_MS = 3;
 
 export class Side {
@@ -31,6 +31,7 @@ export class Side {
   private tree: Promise<MerkleTree> | undefined = undefined;
   private sending: { readonly scan: TableScan; readonly visitor: Visitor } | undefined = undefined;
   private chunks = 0;
+  private readonly pace: Pace;
   private readonly out = new ChangeWriter();
 
   constructor(
@@ -39,7 +40,14 @@ export class Side {
     private readonly outlook: Outlook,
     private readonly throttled: boolean,
     private readonly treeOf: TreeSource,
+    pacing: Pacing,
   ) {
+    this.pace = new Pace(
+      pacing,
+      () => false,
+      { entries: 0 },
+      () => Infinity,
+    );
     this.size = local.store.countStamped(local.tableOf(scope.table), scope.afterStamp, scope.upToStamp);
   }
 
@@ -80,11 +88,15 @@ export class Side {
     return tree;
   }
 
+  /** Unless it is throttled somebody waits for it, so it keeps its share of a node however busy that is. */
   private async walk(scan: TableScan, visitor: Visitor, isEnough: () => boolean): Promise<void> {
-    const { background, env } = this.local;
-    for (scan.step(visitor); !scan.isOver && !isEnough(); scan.step(visitor)) {
-      await (this.throttled ? background.sleep(REST_MS) : nextTurn(env.clock));
+    const { background } = this.local;
+    const step = (): number => {
       background.checkRunning();
-    }
+      scan.step(visitor);
+      return scan.isOver || isEnough() ? 0 : STEP_WORK;
+    };
+    if (!this.throttled) return this.pace.repeat(step);
+    while (step() > 0) await background.sleep(REST_MS);
   }
 }

@@ -1,4 +1,4 @@
-/** Walks what a replica holds of some spans within a window of stamps, a slice at a time, while writes go on. */
+/** Walks what a replica holds of some spans within a window of stamps, a step at a time, while writes go on. */
 import type { Slice } from '../../base/slice.ts';
 import type { Floor } from '../../rows/cell.ts';
 import type { Span } from '../../rows/keys.ts';
@@ -22,7 +22,7 @@ export interface Visitor {
   fragment(fragment: Span & Floor): void;
 }
 
-const SLICE_WORK = 1024;
+export const STEP_WORK = 1024;
 
 export class TableScan {
   /** Each span is walked twice: for its entries, then for its fragments. */
@@ -41,7 +41,7 @@ export class TableScan {
   step(visitor: Visitor): void {
     const { table, spans, afterStamp } = this.scope;
     const scan = this.local.store.scan(this.local.tableOf(table), afterStamp);
-    for (let work = SLICE_WORK; work > 0 && !this.isOver; work -= SEEK_WORK) {
+    for (let work = STEP_WORK; work > 0 && !this.isOver; work -= SEEK_WORK) {
       const span = this.rest ?? spans[this.pass >>> 1];
       scan.open(span);
       const from =
