@@ -14,7 +14,7 @@ export class NativeServer {
   private readonly connections = new Set<Connection>();
   private readonly load: Load;
 
-  constructor(services: Omit<Services, 'encoders' | 'resultBytes'>, work: Work = { heldBytes: 0 }) {
+  constructor(services: Omit<Services, 'encoders' | 'resultBytes'>, work: Work) {
     const encoders = { 3: new ResultEncoder(3), 4: new ResultEncoder(4), 5: new ResultEncoder(5) };
     this.services = { ...services, encoders, resultBytes: new WeakMap() };
     this.load = new Load(services.env.clock, work);

@@ -6,10 +6,12 @@ import type { Member } from '../metadata/state.ts';
 import { type Message, RefusalError, SilenceError } from './verb.ts';
 
 const CHECK_EVERY_MS = 100;
+const MAX_ID = 0x3fffffff;
 /** What a call holds besides its bytes: mostly the promises and closures of whoever waits for it. */
 const CALL_OVERHEAD_BYTES = 3 * 1024;
 
 interface Call {
+  readonly id: number;
   readonly member: Member;
   readonly deadlineMs: number;
   readonly heldBytes: number;
@@ -21,7 +23,12 @@ export class Calls {
   /** An estimate of the memory that they take. */
   heldBytes = 0;
   private readonly heldByPeer = new Map<string, number>();
-  private readonly waiting = new Map<number, Call>();
+  /**
+   * By the low bits of their ids, and at most half full. A `Map` that churns keeps what it held alive until a full
+   * garbage collection.
+   */
+  private slots = emptySlots(64);
+  private count = 0;
   private lastId = 0;
   private checking = false;
 
@@ -37,8 +44,19 @@ export class Calls {
   start(member: Member, timeoutMs: number, bytes: number, resolve: Call['resolve'], reject: Call['reject']): number {
     const heldBytes = bytes + CALL_OVERHEAD_BYTES;
     this.hold(member.id, heldBytes);
-    const id = (this.lastId = (this.lastId + 1) & 0x3fffffff);
-    this.waiting.set(id, { member, deadlineMs: this.clock.elapsedMs() + timeoutMs, heldBytes, resolve, reject });
+    if (++this.count > this.slots.length / 2) this.resize(2 * this.slots.length);
+    let id = this.lastId;
+    do id = (id + 1) & MAX_ID;
+    while (this.slots[this.slotOf(id)] !== undefined);
+    this.lastId = id;
+    this.slots[this.slotOf(id)] = {
+      id,
+      member,
+      deadlineMs: this.clock.elapsedMs() + timeoutMs,
+      heldBytes,
+      resolve,
+      reject,
+    };
     this.scheduleCheck();
     return id;
   }
@@ -54,17 +72,32 @@ export class Calls {
   }
 
   abandon(peer: string): void {
-    for (const [id, { member }] of this.waiting) {
+    for (const { id, member } of this.waiting()) {
       if (member.id === peer) this.take(id)!.reject(new SilenceError(`${formatAddress(member)} cannot be reached`));
     }
   }
 
   private take(id: number): Call | undefined {
-    const call = this.waiting.get(id);
-    if (call === undefined) return undefined;
-    this.waiting.delete(id);
+    const call = this.slots[this.slotOf(id)];
+    if (call?.id !== id) return undefined;
+    this.slots[this.slotOf(id)] = undefined;
+    this.count--;
     this.hold(call.member.id, -call.heldBytes);
     return call;
+  }
+
+  private slotOf(id: number): number {
+    return id & (this.slots.length - 1);
+  }
+
+  private waiting(): Call[] {
+    return this.slots.filter((call) => call !== undefined);
+  }
+
+  private resize(length: number): void {
+    const calls = this.waiting();
+    this.slots = emptySlots(length);
+    for (const call of calls) this.slots[this.slotOf(call.id)] = call;
   }
 
   private hold(peer: string, change: number): void {
@@ -78,12 +111,16 @@ export class Calls {
     this.clock.after(CHECK_EVERY_MS, () => {
       this.checking = false;
       const nowMs = this.clock.elapsedMs();
-      for (const [id, { member, deadlineMs }] of this.waiting) {
+      for (const { id, member, deadlineMs } of this.waiting()) {
         if (deadlineMs > nowMs) continue;
-        this.take(id)!.reject(new SilenceError(`${formatAddress(member)} did not answer in time`));
+        this.take(id)?.reject(new SilenceError(`${formatAddress(member)} did not answer in time`));
         this.onTimeout(member.id);
       }
-      if (this.waiting.size > 0) this.scheduleCheck();
+      if (this.count > 0) this.scheduleCheck();
     });
   }
+}
+
+function emptySlots(length: number): (Call | undefined)[] {
+  return Array.from({ length }, () => undefined);
 }
