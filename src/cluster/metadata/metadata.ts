@@ -19,7 +19,9 @@ export class Metadata {
   private readonly updates = new Serial();
   private readonly adoptions = new Serial();
   private readonly listeners = new Set<StateListener>();
-  private encoding: { readonly state: ClusterState; readonly bytes: Buffer } | undefined = undefined;
+  /** One change is read and passed on several times, and with many tables each encoding takes milliseconds. */
+  private lastSealed: { readonly epoch: number; readonly bytes: Buffer } | undefined = undefined;
+  private lastStored: { readonly state: ClusterState; readonly bytes: Buffer } | undefined = undefined;
 
   /** Without a `store`, the node is the whole cluster and its copy is the only one. */
   constructor(
@@ -34,9 +36,9 @@ export class Metadata {
   /** The state as peers are sent it: without the secret, and encrypted, since it holds the hashes of passwords. */
   get sealed(): Buffer {
     const { state } = this;
-    if (this.encoding?.state !== state)
-      this.encoding = { state, bytes: seal(encodeState({ ...state, secret: '' }), state.secret) };
-    return this.encoding.bytes;
+    if (this.lastSealed?.epoch !== state.epoch)
+      this.lastSealed = { epoch: state.epoch, bytes: seal(encodeState({ ...state, secret: '' }), state.secret) };
+    return this.lastSealed.bytes;
   }
 
   /** A listener runs as the state comes into force, before anything else can see it. */
@@ -50,7 +52,7 @@ export class Metadata {
     return this.updates.run(async () => {
       for (;;) {
         const stored = await this.store?.read();
-        const latest = stored ? this.checked(decodeState(stored, this.state)) : this.state;
+        const latest = stored ? this.decoded(stored) : this.state;
         await this.adopt(latest);
         if (latest.epoch < this.state.epoch) {
           if (await this.isBehindUs(stored)) throw lostState();
@@ -60,7 +62,9 @@ export class Metadata {
         const changed = change(this.state);
         if (changed === this.state && (stored || !this.store)) return;
         const next = successor(changed);
-        if (!this.store || (await this.store.swap(stored, encodeState(next)))) return this.adopt(next);
+        if (!this.store) return this.adopt(next);
+        const { bytes } = (this.lastStored = { state: next, bytes: encodeState(next) });
+        if (await this.store.swap(stored, bytes)) return this.adopt(next);
       }
     });
   }
@@ -72,12 +76,17 @@ export class Metadata {
   }
 
   async receive(encoded: Buffer): Promise<void> {
-    await this.adopt(this.checked(decodeState(encoded, this.state)));
+    await this.adopt(this.decoded(encoded));
   }
 
-  receiveSealed(sealed: Buffer): Promise<void> {
-    const { secret } = this.state;
-    return this.adopt({ ...decodeState(unseal(sealed, secret), this.state), secret });
+  /** Takes what a peer's `sealed` gave in `epoch`. */
+  receiveSealed(sealed: Buffer, epoch: number): Promise<void> | undefined {
+    const { state } = this;
+    const { secret } = state;
+    if (epoch < state.epoch) return undefined;
+    const encoded = unseal(sealed, secret);
+    this.lastSealed = { epoch, bytes: Buffer.from(sealed) };
+    return epoch > state.epoch ? this.adopt({ ...decodeState(encoded, state), secret }) : undefined;
   }
 
   async idle(): Promise<void> {
@@ -96,7 +105,9 @@ export class Metadata {
     });
   }
 
-  private checked(state: ClusterState): ClusterState {
+  private decoded(bytes: Buffer): ClusterState {
+    if (!this.lastStored?.bytes.equals(bytes)) this.lastStored = { state: decodeState(bytes, this.state), bytes };
+    const { state } = this.lastStored;
     if (this.state === NO_CLUSTER || state.secret === this.state.secret) return state;
     throw new ForeignClusterError(
       'The metadata store belongs to another cluster than this data folder: to join that cluster, start with an empty folder. After restore --cluster, restore this node too',

@@ -75,7 +75,7 @@ export function stateFromJson(json: StateJson, known?: ClusterState): ClusterSta
 
 /** Compressed, since a thousand tables would pass etcd's limit on a value. */
 export function encodeState(state: ClusterState): Buffer {
-  return deflateRawSync(JSON.stringify(stateToJson(state)));
+  return deflateRawSync(JSON.stringify(stateToJson(state)), { level: 1 });
 }
 
 export function decodeState(bytes: Buffer, known?: ClusterState): ClusterState {

@@ -118,8 +118,7 @@ export class Peers implements LinkOwner {
   receive(frame: Frame, link: Link): Promise<void> | void {
     const { kind, id, epoch, json, bytes } = frame;
     link.epoch = Math.max(link.epoch, epoch);
-    if (kind === Kind.STATE)
-      return epoch > this.metadata.state.epoch ? this.metadata.receiveSealed(bytes.toBuffer()) : undefined;
+    if (kind === Kind.STATE) return this.metadata.receiveSealed(bytes.toBuffer(), epoch);
     if (epoch > this.metadata.state.epoch) throw new ClusterError('A message came ahead of its state');
     this.observer.heard(frame.settled);
     if (kind === Kind.REQUEST || kind === Kind.NOTICE) return this.serve(frame, link, link.peer);
