@@ -26,7 +26,8 @@ export class Slice {
   }
 
   moveTo(view: DataView, start: number, end: number): this {
-    this.view = view;
+    // Storing a pointer costs a call into the garbage collector, and it is mostly the same one.
+    if (this.view !== view) this.view = view;
     this.start = start;
     this.end = end;
     return this;
@@ -71,12 +72,13 @@ export function compareBytes(view: DataView, start: number, end: number, other: 
 }
 
 export function compareSlices(a: Slice, b: Slice): number {
-  return compareBytes(a.view, a.start, a.end, b);
+  return a === b ? 0 : compareBytes(a.view, a.start, a.end, b);
 }
 
 /** Above this many bytes, the views that a native copy needs cost less than a loop. */
 const NATIVE_COPY_BYTES = 192;
 
+/** The two places must not overlap. */
 export function copyBytes(from: DataView, start: number, end: number, to: DataView, at: number): void {
   const length = end - start;
   if (length > NATIVE_COPY_BYTES) {
@@ -85,7 +87,11 @@ export function copyBytes(from: DataView, start: number, end: number, to: DataVi
     );
     return;
   }
-  let i = 0;
-  for (; i + 4 <= length; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
-  for (; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+  if (length < 4) {
+    for (let i = 0; i < length; i++) to.setUint8(at + i, from.getUint8(start + i));
+    return;
+  }
+  // The last word may overlap the one before it.
+  for (let i = 0; i < length - 4; i += 4) to.setInt32(at + i, from.getInt32(start + i, true), true);
+  to.setInt32(at + length - 4, from.getInt32(end - 4, true), true);
 }

@@ -21,6 +21,11 @@ export class Request implements KnownColumns {
     public heldBytes = 0,
   ) {}
 
+  /** The statement, if it returns rows. */
+  get query(): Statement | undefined {
+    return this.statement?.columns.length ? this.statement : undefined;
+  }
+
   /** Starts the answer, with the trace id and warnings that go before its body. */
   answer(outbox: Outbox, opcode: number, warnings?: readonly string[]): Writer {
     const { trace } = this;

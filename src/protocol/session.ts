@@ -1,6 +1,7 @@
 /** The conversation on one connection. Every request gets exactly one answer, and no failure leaves this class. */
 import { ClientError, ProtocolError } from '../base/errors.ts';
 import type { Eventually } from '../base/eventually.ts';
+import { Waiters } from '../base/waiters.ts';
 import { withoutSecrets } from '../cql/secrets.ts';
 import type { Env } from '../env/env.ts';
 import type { Gate, User } from '../query/access/gate.ts';
@@ -60,6 +61,7 @@ export class Session {
   private login: 'unasked' | 'awaited' | 'checking' = 'unasked';
   private user: User | undefined = undefined;
   private keyspace: string | undefined = undefined;
+  private readonly waiting = new Waiters(this.succeedAll.bind(this), this.failAll.bind(this));
 
   constructor(
     private readonly link: Link,
@@ -109,11 +111,11 @@ export class Session {
   private dispatch(request: Request, opcode: number, body: BodyReader, encoder: ResultEncoder): void {
     switch (opcode) {
       case Opcode.EXECUTE:
-        return this.settle(request, this.execute(request, body, encoder.version), encoder);
+        return this.settle(request, this.execute(request, body, encoder.version));
       case Opcode.QUERY:
-        return this.settle(request, this.query(request, body, encoder.version), encoder);
+        return this.settle(request, this.query(request, body, encoder.version));
       case Opcode.BATCH:
-        return this.settle(request, this.batch(request, body, encoder.version), encoder);
+        return this.settle(request, this.batch(request, body, encoder.version));
       case Opcode.PREPARE:
         return this.prepare(request, body, encoder);
       case Opcode.REGISTER:
@@ -235,36 +237,34 @@ export class Session {
     if (parameters) parameters.trace = request.trace;
   }
 
-  private settle(request: Request, result: Eventually<Result>, encoder: ResultEncoder): void {
-    if (result instanceof Promise) this.settleLater(request, result, encoder);
-    else this.succeed(request, result, encoder);
-  }
-
-  /** A method of its own, so that a result which is ready does not pay for the closures' scope. */
-  private settleLater(request: Request, pending: Promise<Result>, encoder: ResultEncoder): void {
-    const { resultBytes } = this.services;
-    const query = request.statement?.columns.length ? request.statement : undefined;
+  private settle(request: Request, result: Eventually<Result>): void {
+    if (!(result instanceof Promise)) return this.succeed(request, result);
     // A short request can build a long result, so that counts too.
-    const heldBytes = request.heldBytes + (query ? (resultBytes.get(query) ?? UNKNOWN_RESULT_BYTES) : 0);
-    this.link.hold(heldBytes);
-    pending.then(
-      (result) => {
-        this.link.release(heldBytes);
-        if (query && result.kind === 'rows') resultBytes.set(query, result.rows.length);
-        this.succeed(request, result, encoder);
-      },
-      (error: unknown) => {
-        this.link.release(heldBytes);
-        this.fail(request, error);
-      },
-    );
+    if (request.query) request.heldBytes += this.services.resultBytes.get(request.query) ?? UNKNOWN_RESULT_BYTES;
+    this.link.hold(request.heldBytes);
+    void this.waiting.add(result, request);
   }
 
-  private succeed(request: Request, result: Result, encoder: ResultEncoder): void {
+  private succeedAll(requests: readonly Request[], result: Result): void {
+    for (const request of requests) {
+      this.link.release(request.heldBytes);
+      if (result.kind === 'rows' && request.query) this.services.resultBytes.set(request.query, result.rows.length);
+      this.succeed(request, result);
+    }
+  }
+
+  private failAll(requests: readonly Request[], error: unknown): void {
+    for (const request of requests) {
+      this.link.release(request.heldBytes);
+      this.fail(request, error);
+    }
+  }
+
+  private succeed(request: Request, result: Result): void {
     try {
       if (result.kind === 'keyspace') this.keyspace = result.keyspace;
       if (result.kind === 'rows') this.link.checkRoomFor(result.rows.length);
-      encoder.write(result, request, request.answer(this.outbox, Opcode.RESULT, result.warnings));
+      this.encoder!.write(result, request, request.answer(this.outbox, Opcode.RESULT, result.warnings));
       this.outbox.end();
     } catch (error) {
       this.fail(request, error);

@@ -12,6 +12,7 @@ import type { BoundValue, ColumnSpec, QueryOptions, Result, SystemKeyspaces } fr
 import type { Observer, Origin, WriteKind, Written } from './observer.ts';
 import type { WriterPool } from './select/writer-pool.ts';
 import type { CassandraLimits } from './strict/limits.ts';
+import type { Receipts } from './write/receipts.ts';
 
 /** The parts of a node that statements work on. */
 export interface Services {
@@ -19,6 +20,7 @@ export interface Services {
   readonly system: SystemKeyspaces;
   readonly env: Env;
   readonly writers: WriterPool;
+  readonly receipts: Receipts;
   readonly observers: readonly Observer[];
   readonly limits: CassandraLimits;
 }
@@ -43,6 +45,7 @@ export class PlanContext implements Services {
   readonly system: SystemKeyspaces;
   readonly env: Env;
   readonly writers: WriterPool;
+  readonly receipts: Receipts;
   readonly observers: readonly Observer[];
   readonly limits: CassandraLimits;
   /** By marker. */
@@ -63,6 +66,7 @@ export class PlanContext implements Services {
     this.system = services.system;
     this.env = services.env;
     this.writers = services.writers;
+    this.receipts = services.receipts;
     this.observers = services.observers;
     this.limits = services.limits;
   }

@@ -10,6 +10,7 @@ import { PlannedStatement } from './statement.ts';
 import { DEFAULT_LIMITS } from './strict/limits.ts';
 import { checkBatch, runBatch } from './write/batch.ts';
 import { ModificationPlan } from './write/modification.ts';
+import { Receipts } from './write/receipts.ts';
 import { bindSteps } from './write/step.ts';
 
 const MIB = 1024 * 1024;
@@ -17,15 +18,18 @@ const PREPARED_BYTES = 64 * MIB;
 const UNPREPARED_BYTES = 4 * MIB;
 const ID_BYTES = 16;
 
-export type EngineParts = Pick<Services, 'coordinator' | 'system' | 'env'> & Partial<Omit<Services, 'writers'>>;
+export type EngineParts = Pick<Services, 'coordinator' | 'system' | 'env'> &
+  Partial<Pick<Services, 'observers' | 'limits'>>;
 
 export function createEngine(node: EngineParts): Engine {
-  const services: Services = { observers: [], limits: DEFAULT_LIMITS, ...node, writers: new WriterPool() };
+  const { observers = [], limits = DEFAULT_LIMITS } = node;
+  const receipts = new Receipts(observers, node.env.clock);
+  const services: Services = { ...node, observers, limits, receipts, writers: new WriterPool() };
   const prepared = statementCache(PREPARED_BYTES);
   // Only those with markers: a text with its values spelled out seldom comes twice.
   const unprepared = statementCache(UNPREPARED_BYTES);
-  // Ids come in runs, and making and hashing a string costs more than the look-up.
-  let lastId = '';
+  // By their first byte. Making and hashing a string costs more than the look-up.
+  const recentIds: (string | undefined)[] = Array.from({ length: 256 });
 
   return {
     plan(text, keyspace) {
@@ -51,8 +55,10 @@ export function createEngine(node: EngineParts): Engine {
     },
 
     prepared(id) {
-      if (!spells(id, lastId)) lastId = id.toString('latin1');
-      const statement = prepared.get(lastId);
+      if (id.length !== ID_BYTES) throw new UnpreparedError(id);
+      let text = recentIds[id[0]];
+      if (text === undefined || !spells(id, text)) text = recentIds[id[0]] = id.toString('latin1');
+      const statement = prepared.get(text);
       if (!statement?.isCurrent()) throw new UnpreparedError(id);
       return statement;
     },
@@ -70,7 +76,7 @@ export function createEngine(node: EngineParts): Engine {
 
 function spells(bytes: Buffer, text: string): boolean {
   for (let i = 0; i < bytes.length; i++) if (bytes[i] !== text.charCodeAt(i)) return false;
-  return bytes.length === text.length;
+  return true;
 }
 
 function statementCache(maxSize: number): LRUCache<string, PlannedStatement> {

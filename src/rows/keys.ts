@@ -9,7 +9,7 @@
  * No key continues with 0xff, so `key, 0xff` bounds everything that starts with `key`.
  */
 import { InvalidRequestError } from '../base/errors.ts';
-import { compareSlices, firstDifference, Slice } from '../base/slice.ts';
+import { compareBytes, compareSlices, firstDifference, Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Table } from '../schema/table.ts';
 import { writeToken } from './murmur3.ts';
@@ -38,11 +38,13 @@ const FIRST_ROW = 0x01;
 export const PAST = 0xff;
 const MAX_KEY_BYTES = 0xffff;
 
-export const EVERYTHING: Span = { from: new Slice(), to: Slice.of(Buffer.alloc(PARTITION_HEADER_BYTES + 1, PAST)) };
+const NO_KEY = new Slice();
+export const EVERYTHING: Span = { from: NO_KEY, to: Slice.of(Buffer.alloc(PARTITION_HEADER_BYTES + 1, PAST)) };
 
 /** Builds one table's keys and spans from valid values. */
 export class Keys {
   private readonly out = new Writer(8 * 1024);
+  private last = NO_KEY;
 
   constructor(private readonly table: Table) {}
 
@@ -54,6 +56,7 @@ export class Keys {
     if (length === 0) throw new InvalidRequestError('Key may not be empty');
     checkKeyLength(length);
 
+    out.truncate();
     out.reserve(TOKEN_BYTES);
     out.u16(length);
     for (const value of values) {
@@ -61,7 +64,12 @@ export class Keys {
       out.raw(value);
       if (composite) out.u8(0);
     }
-    const key = out.cut();
+    // The statements of a batch mostly name one partition.
+    if (this.last.length === out.length && this.isLast(out)) {
+      out.truncate();
+      return this.last;
+    }
+    const key = (this.last = out.cut());
     writeToken(key.view, key.start + PARTITION_HEADER_BYTES, key.end, key.start);
     key.view.setUint8(key.start, key.view.getUint8(key.start) ^ 0x80);
     return key;
@@ -121,6 +129,13 @@ export class Keys {
     return this.bound(key, [], PAST);
   }
 
+  /** Whether `out` has the last partition key, but for its token. */
+  private isLast(out: Writer): boolean {
+    const { view, start, length } = this.last;
+    const rest = length - TOKEN_BYTES;
+    return firstDifference(view, start + TOKEN_BYTES, out.view, out.placeOf(TOKEN_BYTES), rest) === rest;
+  }
+
   private bound(partition: Slice, prefix: readonly Buffer[], edge: number | undefined): Slice {
     const { out } = this;
     out.truncate();
@@ -173,6 +188,11 @@ export function isWithinPartition({ from, to }: Span): boolean {
 export function sharesPartition(key: Slice, other: Slice): boolean {
   const length = partitionLength(key);
   return other.length >= length && firstDifference(key.view, key.start, other.view, other.start, length) === length;
+}
+
+/** Orders what follows the partition in `key` against a clustering in the same form. */
+export function compareClustering(key: Slice, clustering: Slice): number {
+  return compareBytes(key.view, key.start + partitionLength(key), key.end, clustering);
 }
 
 export function isStaticRow(key: Slice): boolean {

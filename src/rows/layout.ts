@@ -11,6 +11,8 @@ export class Layout {
   readonly multiCell: boolean[] = [];
   readonly hasElements: boolean;
   readonly hasStatics: boolean;
+  /** The marker and the regular columns, or 0 where a row's entry may not be all of it. */
+  readonly cellsInRow: number;
 
   constructor(readonly table: Table) {
     const stored = [...table.columns, ...table.droppedColumns].filter(
@@ -27,5 +29,7 @@ export class Layout {
     this.droppedAt = droppedAt.some((timestamp) => timestamp !== NO_TIMESTAMP) ? droppedAt : undefined;
     this.hasElements = this.multiCell.includes(true);
     this.hasStatics = stored.some(({ kind }) => kind === 'static');
+    const regular = stored.filter(({ kind }) => kind === 'regular');
+    this.cellsInRow = this.hasElements || table.droppedColumns.length > 0 ? 0 : 1 + regular.length;
   }
 }

@@ -4,6 +4,7 @@
  */
 import { InvalidRequestError } from '../base/errors.ts';
 import { type Int64, predecessor } from '../base/int64.ts';
+import { appended } from '../base/lists.ts';
 import type { Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
@@ -59,8 +60,10 @@ export class MutationBuilder {
   using(table: Table, timestamp: Int64, ttl: number, witness?: Witness): void {
     this.close();
     this.witness = witness;
-    const known = this.tables.indexOf(table);
-    this.tableNumber = known >= 0 ? known : this.tables.push(table) - 1;
+    if (this.tables.length === 0 || this.tables[this.tableNumber] !== table) {
+      if (!this.tables.includes(table)) this.tables = appended(this.tables, table);
+      this.tableNumber = this.tables.indexOf(table);
+    }
     this.timestamp = timestamp;
     this.header.ttl = ttl;
   }

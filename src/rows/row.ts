@@ -16,7 +16,7 @@ export const STATIC_ONLY = 2;
 export const WITH_STATICS = 4;
 
 export const NULL_LENGTH = -1;
-const NO_ELEMENTS: readonly never[] = [];
+const NO_ELEMENTS: never[] = [];
 
 /** The path is the slice itself. Buffers cost more than all the rest, so they are made only for those who ask. */
 class RowElement extends Slice implements Element, Written {
@@ -53,14 +53,18 @@ class RowElement extends Slice implements Element, Written {
 }
 
 export class Row extends MergedEntry {
-  /** By slot. */
-  readonly elements = new Map<number, RowElement[]>();
+  /** By slot. Not a `Map`, which keeps all that it ever held alive until the next full garbage collection. */
+  elements: (RowElement[] | undefined)[] = NO_ELEMENTS;
   private readonly path = new Slice();
   private readonly element = new Cell();
 
   override reset(): void {
     super.reset();
-    if (this.elements.size > 0) this.elements.clear();
+    if (this.hasElements) this.elements = NO_ELEMENTS;
+  }
+
+  get hasElements(): boolean {
+    return this.elements !== NO_ELEMENTS;
   }
 
   /** Adds a live element, which follows those before it in path order. */
@@ -85,10 +89,8 @@ export class Row extends MergedEntry {
     }
     this.sort();
     this.encode(out);
-    let count = 0;
-    for (const list of this.elements.values()) count += list.length;
-    out.i32(count);
-    for (const [slot, list] of this.elements) {
+    out.i32(this.elements.reduce((count, list) => count + (list?.length ?? 0), 0));
+    for (const [slot, list = NO_ELEMENTS] of this.elements.entries()) {
       for (const { path, value, timestamp, expiresAt } of list) {
         Object.assign(this.element, { slot, timestamp, expiresAt }).encodeHeader(out, true);
         for (const bytes of [value, path]) {
@@ -113,9 +115,8 @@ export class Row extends MergedEntry {
   }
 
   private push(cell: Cell, path: Slice): void {
-    let list = this.elements.get(cell.slot);
-    if (list === undefined) this.elements.set(cell.slot, (list = []));
-    list.push(new RowElement(path, cell));
+    if (!this.hasElements) this.elements = [];
+    (this.elements[cell.slot] ??= []).push(new RowElement(path, cell));
   }
 }
 
@@ -152,7 +153,7 @@ export class RowView implements LiveRow {
   }
 
   elements(column: Column): readonly RowElement[] {
-    return this.holderOf(column)?.elements.get(FIRST_COLUMN + column.id) ?? NO_ELEMENTS;
+    return this.holderOf(column)?.elements[FIRST_COLUMN + column.id] ?? NO_ELEMENTS;
   }
 
   encode(out: Writer): void {

@@ -1,7 +1,7 @@
 /** A memtable or an SSTable: a run of entries, a run of range deletions, and what is known about both. */
-import { compareBytes, type Slice } from '../base/slice.ts';
+import type { Slice } from '../base/slice.ts';
 import { type Floor, NO_TIMESTAMP } from '../rows/cell.ts';
-import { greater, lesser, overlaps, partitionLength, type Span } from '../rows/keys.ts';
+import { compareClustering, greater, lesser, overlaps, type Span } from '../rows/keys.ts';
 import type { MergedEntry } from '../rows/merged-entry.ts';
 import type { Run } from './run/node.ts';
 
@@ -77,15 +77,16 @@ export abstract class Source {
   /** False only if nothing here belongs to the partition that `key` starts with. */
   abstract mayHold(key: Slice): boolean;
 
+  /** False only if no row here lies from `first` through `last`, which are in one partition. */
+  mayCross(first: Slice, last: Slice): boolean {
+    const { clusterings } = this;
+    if (clusterings === undefined) return true;
+    return compareClustering(first, clusterings.to) < 0 && compareClustering(last, clusterings.from) >= 0;
+  }
+
   /** False only if nothing here is of the row that `key` is or belongs to, or covers it. */
   mayConcern(key: Slice): boolean {
-    const { clusterings } = this;
-    if (clusterings !== undefined && this.fragments.root.count === 0) {
-      const start = key.start + partitionLength(key);
-      if (compareBytes(key.view, start, key.end, clusterings.to) >= 0) return false;
-      if (compareBytes(key.view, start, key.end, clusterings.from) < 0) return false;
-    }
-    return this.mayHold(key);
+    return (this.mayCross(key, key) || this.fragments.root.count > 0) && this.mayHold(key);
   }
 
   /** False only if nothing here can ever shadow anything in `other`. */

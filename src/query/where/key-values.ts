@@ -1,5 +1,6 @@
 /** Turns `=` and `IN` on the leading columns of a key into the values that they name. */
 import { InvalidRequestError } from '../../base/errors.ts';
+import { appended } from '../../base/lists.ts';
 import type { Column } from '../../schema/table.ts';
 import { comparatorOf } from '../../types/order.ts';
 import { type BoundValue, UNSET } from '../api.ts';
@@ -9,6 +10,11 @@ import { type Equal, type In, namesOf, type Restriction } from './restriction.ts
 /** How many partitions, rows or ranges the `IN` lists of one statement may multiply out to. */
 const MAX_COMBINATIONS = 100_000;
 const MAX_KEY_MIB = 32;
+
+/** The values of a key's first columns. */
+export type Key = readonly Buffer[];
+
+const NO_COLUMNS: readonly Key[] = [[]];
 
 export function checkCombinations(count: number): void {
   if (count > MAX_COMBINATIONS) {
@@ -29,21 +35,28 @@ export function checkKeyBytes(bytes: number): void {
 }
 
 /** Every combination once, in the order of the columns. */
-export function combinations(restrictions: readonly (Equal | In)[], execution: Execution): Buffer[][] {
-  let prefixes: Buffer[][] = [[]];
+export function combinations(restrictions: readonly (Equal | In)[], execution: Execution): readonly Key[] {
+  let prefixes = NO_COLUMNS;
   for (const restriction of restrictions) {
-    if (restriction.kind === 'equal') {
-      const values = restriction.operand(execution);
-      checkKeyValues(restriction, values);
-      for (const prefix of prefixes) for (const value of values) prefix.push(value);
-    } else {
-      const choices = distinctChoices(restriction, execution);
-      if (choices.length === 0) return [];
-      checkCombinations(prefixes.length * choices.length);
-      prefixes = prefixes.flatMap((prefix) => choices.map((choice) => prefix.concat(choice)));
-    }
+    const choices =
+      restriction.kind === 'equal' ? [keyOf(restriction, execution)] : distinctChoices(restriction, execution);
+    if (choices.length === 0) return choices;
+    checkCombinations(prefixes.length * choices.length);
+    prefixes = prefixes === NO_COLUMNS ? choices : product(prefixes, choices);
   }
   return prefixes;
+}
+
+function keyOf(restriction: Equal, execution: Execution): Key {
+  const values = restriction.operand(execution);
+  checkKeyValues(restriction, values);
+  return values;
+}
+
+function product(prefixes: readonly Key[], choices: readonly Key[]): Key[] {
+  let keys: Key[] = [];
+  for (const prefix of prefixes) for (const choice of choices) keys = appended(keys, [...prefix, ...choice]);
+  return keys;
 }
 
 export function checkKeyValues(
@@ -68,7 +81,7 @@ function nullError({ form, kind, columns }: Restriction, column: Column): Invali
   return new InvalidRequestError(`Invalid null value${place} for column ${column.name}`);
 }
 
-function distinctChoices(restriction: In, execution: Execution): (readonly Buffer[])[] {
+function distinctChoices(restriction: In, execution: Execution): Key[] {
   const choices = restriction.choices(execution).map((values) => {
     checkKeyValues(restriction, values);
     return values;

@@ -1,4 +1,5 @@
 /** A planned WHERE clause. For each execution it gives partitions, spans within them, and filters for the rest. */
+import { appended } from '../../base/lists.ts';
 import { Slice } from '../../base/slice.ts';
 import type { Relation } from '../../cql/ast.ts';
 import type { Filter } from '../../rows/filter.ts';
@@ -9,7 +10,7 @@ import type { Execution, PlanContext } from '../context.ts';
 import { addRangeSpans, bindRange } from './clustering-spans.ts';
 import { bindFilters } from './filters.ts';
 import { IndexUse } from './index-use.ts';
-import { checkCombinations, checkKeyBytes, combinations } from './key-values.ts';
+import { checkCombinations, checkKeyBytes, combinations, type Key } from './key-values.ts';
 import { type Equal, type In, positionOf, type Range, type Restriction, unrestricted } from './restriction.ts';
 import { checkRestrictions, gatherRestrictions, type Restrictions, type Usage } from './rules.ts';
 import { tokenSpan } from './token-span.ts';
@@ -84,16 +85,14 @@ export class Where {
 
   /** The partitions named, each once, in the order of their values. Not for a scan. */
   partitions(execution: Execution): Slice[] {
-    const partitions: Slice[] = [];
+    let partitions: Slice[] = [];
     let bytes = 0;
     for (const values of combinations(this.partitionKey, execution)) {
       const partition = this.keys.partition(values);
       checkKeyBytes((bytes += partition.length));
-      partitions.push(partition);
+      partitions = appended(partitions, partition);
     }
-    if (this.restrictions.token.length === 0) return partitions;
-    const tokens = this.tokens(execution);
-    return partitions.filter((partition) => contains(tokens, partition));
+    return this.restrictions.token.length === 0 ? partitions : within(this.tokens(execution), partitions);
   }
 
   tokens(execution: Execution): Span {
@@ -101,16 +100,16 @@ export class Where {
   }
 
   /** The clustering prefixes named by `=` and `IN`, each once, in key order. */
-  prefixes(execution: Execution): Buffer[][] {
+  prefixes(execution: Execution): readonly Key[] {
     return combinations(this.prefix, execution);
   }
 
   /** What is selected of each partition in turn. A static row is inside only when no clustering is restricted. */
   spans(partitions: readonly Slice[], execution: Execution): Span[] {
     const { keys } = this;
-    const spans: Span[] = [];
+    let spans: Span[] = [];
     if (!this.restrictsClustering || partitions.length === 0) {
-      for (const partition of partitions) spans.push(keys.under(partition));
+      for (const partition of partitions) spans = appended(spans, keys.under(partition));
       return spans;
     }
     const prefixes = this.prefixes(execution);
@@ -122,7 +121,7 @@ export class Where {
       for (const prefix of prefixes) {
         const first = spans.length;
         if (range) addRangeSpans(keys, partition, prefix, range, spans);
-        else spans.push(keys.rows(partition, prefix));
+        else spans = appended(spans, keys.rows(partition, prefix));
         for (let i = first; i < spans.length; i++) bytes += Math.max(spans[i].from.length, spans[i].to.length);
         checkKeyBytes(bytes);
       }
@@ -144,6 +143,10 @@ export class Where {
     const probes = this.indexes.probes(filters);
     return probes.length > 0 && (this.scans || !this.namesRows) ? { kind: 'match', probes } : undefined;
   }
+}
+
+function within(span: Span, keys: readonly Slice[]): Slice[] {
+  return keys.filter((key) => contains(span, key));
 }
 
 /** The `=` and `IN` restrictions that cover a key from its first column without a gap. */

@@ -67,36 +67,38 @@ export function runBatch(
   const applied = plans.find((plan) => plan.applied)?.applied;
   if (applied) return commitIf(coordinator, steps, request, { isBatch: true, applied });
   if (plans.at(0)?.isCounter) return commitCounters(coordinator, steps, request);
-  const type = sharesReplicas(steps) ? 'SIMPLE' : kind === 'logged' ? 'BATCH' : 'UNLOGGED_BATCH';
-  return commit(coordinator, steps, request, { type, timestamp, report: (mutation) => report(kind, steps, mutation) });
+  const isNarrow = sharesReplicas(steps);
+  const type = isNarrow ? 'SIMPLE' : kind === 'logged' ? 'BATCH' : 'UNLOGGED_BATCH';
+  const report = (mutation: Mutation): Result => resultOf(kind, steps, isNarrow, mutation);
+  return commit(coordinator, steps, request, { type, timestamp, report });
 }
 
 /** With one partition key in one keyspace, each replica gets the whole batch, which then needs no log. */
 function sharesReplicas(steps: readonly Step[]): boolean {
   const first = steps.find((step) => step.partitions.length > 0);
-  return (
-    !first ||
-    steps.every(
-      ({ table, partitions }) =>
-        table.keyspace === first.table.keyspace &&
-        partitions.every((partition) => compareSlices(partition, first.partitions[0]) === 0),
-    )
-  );
+  if (first === undefined) return true;
+  for (const { table, partitions } of steps) {
+    if (table.keyspace !== first.table.keyspace) return false;
+    for (const partition of partitions) if (compareSlices(partition, first.partitions[0]) !== 0) return false;
+  }
+  return true;
 }
 
 /** Warns of what would burden a coordinator in a cluster. A batch within one partition never does. */
-function report(kind: BatchKind, steps: readonly Step[], mutation: Mutation): Result {
+function resultOf(kind: BatchKind, steps: readonly Step[], isNarrow: boolean, mutation: Mutation): Result {
   const { tables, changes } = mutation;
   const { limits, env } = steps[0].origin.context;
   const warnings: string[] = [];
   if (limits.strict) {
     const warning = checkBatchSize(mutation, limits, env.log);
     if (warning) warnings.push(warning);
-  } else if (changes.length > limits.batchSizeWarnThreshold && countPartitions(steps) > 1) {
+  } else if (!isNarrow && changes.length > limits.batchSizeWarnThreshold && countPartitions(steps) > 1) {
     warnings.push(batchSizeMessage(mutation, changes.length, limits.batchSizeWarnThreshold));
   }
   const mayBeWide =
-    kind === 'unlogged' && steps.reduce((sum, step) => sum + step.partitions.length, 0) > WARN_UNLOGGED_PARTITIONS;
+    !isNarrow &&
+    kind === 'unlogged' &&
+    steps.reduce((sum, step) => sum + step.partitions.length, 0) > WARN_UNLOGGED_PARTITIONS;
   const partitions = mayBeWide ? countPartitions(steps) : 0;
   if (partitions > WARN_UNLOGGED_PARTITIONS) {
     warnings.push(

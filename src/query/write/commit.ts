@@ -1,5 +1,4 @@
 /** Runs the steps of a statement or batch as one mutation: all reads, then all changes, then one write. */
-import type { Consistency } from '../../base/consistency.ts';
 import { InvalidRequestError, type WriteType } from '../../base/errors.ts';
 import type { Eventually } from '../../base/eventually.ts';
 import type { Int64 } from '../../base/int64.ts';
@@ -44,10 +43,7 @@ export function commit(
   // Chosen before any read, so that requests keep the order in which they came.
   const chosen = manner.timestamp ?? request.options.timestamp ?? coordinator.nextTimestamp();
   if (!steps.some(needsRead)) return write(coordinator, steps, request, chosen, manner, startMs);
-  if (consistency === 'ANY') {
-    throw new InvalidRequestError('Write operation require a read but consistency ANY is not supported on reads');
-  }
-  return read(coordinator, steps, consistency).then(() => write(coordinator, steps, request, chosen, manner, startMs));
+  return readAndWrite(coordinator, steps, request, chosen, manner, startMs);
 }
 
 /** For steps on counter tables, which either increment or delete. */
@@ -81,8 +77,13 @@ function needsRead(step: Step): boolean {
   return step.needsRead;
 }
 
-async function read(coordinator: Coordinator, steps: readonly Step[], consistency: Consistency): Promise<void> {
-  for (const step of steps.filter(needsRead)) await step.read(coordinator, consistency);
+async function readAndWrite(...args: Parameters<typeof write>): Promise<Result> {
+  const [coordinator, steps, { options }] = args;
+  if (options.consistency === 'ANY') {
+    throw new InvalidRequestError('Write operation require a read but consistency ANY is not supported on reads');
+  }
+  for (const step of steps.filter(needsRead)) await step.read(coordinator, options.consistency);
+  return write(...args);
 }
 
 function write(
@@ -99,17 +100,20 @@ function write(
   if (mutation.changes.length === 0) return VOID;
   if (steps[0].origin.context.limits.strict) checkMutationSize(mutation);
   const result = report(mutation);
-  const { origin } = steps[0];
-  const receipts = receiptsOf(steps);
-  const sizeBytes = mutation.changes.length;
-  return coordinator.write(mutation, options.consistency, type).then(() => {
-    origin.wrote('plain', receipts, sizeBytes, startMs);
-    return result;
-  });
+  const receipt = { statements: statementsOf(steps), sizeBytes: mutation.changes.length, startMs };
+  const written = steps[0].origin.context.receipts.add(coordinator.write(mutation, options.consistency, type), receipt);
+  return result === VOID ? written : answerWith(result, written);
 }
 
-/** What waits for a sync is copied by every garbage collection meanwhile, so it must not be the steps and their values. */
-function receiptsOf(steps: readonly Step[]): Written[] {
-  let last: Written | undefined;
-  return steps.map((step) => (last = last && step.repeats(last) ? last : step.receipt()));
+function statementsOf(steps: readonly Step[]): Written[] {
+  const statements = [steps[0].summary()];
+  for (let i = 1; i < steps.length; i++) {
+    statements.push(steps[i].repeats(statements[i - 1]) ? statements[i - 1] : steps[i].summary());
+  }
+  return statements;
+}
+
+async function answerWith(result: Result, written: Promise<unknown>): Promise<Result> {
+  await written;
+  return result;
 }

@@ -13,6 +13,7 @@ import { EMPTY_VALUE } from '../../types/native.ts';
 import type { Execution, PlannedOrigin } from '../context.ts';
 import type { ColumnDeletion, Written } from '../observer.ts';
 import { checkExpiry } from '../strict/limits.ts';
+import type { Key } from '../where/key-values.ts';
 import type { Effect } from './effect.ts';
 import type { KnownCells, Operation } from './operation.ts';
 import { checkTimestamp } from './using.ts';
@@ -46,7 +47,7 @@ export class Step implements Written {
   /** Its rows, and the operations on each. */
   readonly changes: number;
   readonly partitions: readonly Slice[];
-  readonly clusterings: readonly Buffer[][];
+  readonly clusterings: readonly Key[];
   targets = 0;
   deleted: ColumnDeletion[] | undefined = undefined;
   /** For each row in turn, once they are read. */
@@ -139,7 +140,7 @@ export class Step implements Written {
   }
 
   /** What `build` did. */
-  receipt(): Written {
+  summary(): Written {
     const { origin, kind, partitions, targets, assignments, ttl, deleted } = this;
     return { origin, kind, partitions, targets, assignments, ttl, deleted };
   }

@@ -85,18 +85,20 @@ export class Plain extends Values {
   private readonly view: DataView;
   private readonly ends: Stream | undefined;
   private readonly start: number;
+  private readonly length: number;
 
   constructor(input: BlockInput, count: number, encoding: number) {
     super();
     this.view = input.view;
     this.ends = encoding === Encoding.FIXED ? undefined : new Stream(input, count);
     this.width = this.ends ? undefined : input.count();
-    this.start = input.skip(this.width === undefined ? input.count() : count * this.width);
+    this.length = this.width === undefined ? input.count() : count * this.width;
+    this.start = input.skip(this.length);
   }
 
   override sizeOf(index: number): number {
     const size = this.width ?? this.startOf(index + 1) - this.startOf(index);
-    if (size >= 0 && size <= this.view.byteLength) return size;
+    if (size >= 0 && size <= this.length) return size;
     throw new RangeError('A value has a wrong size');
   }
 

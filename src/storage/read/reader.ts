@@ -65,7 +65,7 @@ export class Reader {
     layout: Layout,
     private readonly sliceWork: number,
   ) {
-    this.rows = new Scanner(sources, layout);
+    this.rows = new Scanner(sources, layout, true);
     this.statics = layout.hasStatics ? new Scanner(sources, layout) : undefined;
     this.view = new RowView(layout.table, this.rows.row);
     this.run = new BlockRun(this.view, this.rows.row);

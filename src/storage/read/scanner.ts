@@ -33,11 +33,13 @@ export class Scanner {
   /** How many entries of the last run the merge has yet to pass. */
   private inRun = 0;
 
+  /** A scan that `skipsOverwritten` files does not mask them. */
   constructor(
     sources: readonly Source[],
     private readonly layout: Layout,
+    skipsOverwritten = false,
   ) {
-    this.merge = new Merge(sources);
+    this.merge = new Merge(sources, true, skipsOverwritten ? layout.cellsInRow : 0);
     this.rowMerge = layout.hasElements ? new Merge(sources) : undefined;
     this.keys = new Keys(layout.table);
   }
@@ -138,7 +140,7 @@ export class Scanner {
       else this.deadEntries++;
       merge.advance();
     }
-    return live || row.elements.size > 0;
+    return live || row.hasElements;
   }
 
   private leaveRows(): void {

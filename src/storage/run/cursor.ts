@@ -8,7 +8,7 @@ import type { Slice } from '../../base/slice.ts';
 import { Entry } from '../../rows/entry.ts';
 import { EVERYTHING } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
-import { type Node, PREFETCH_ENTRIES, prefixOf, type Run } from './node.ts';
+import { NO_GUESS, type Node, PREFETCH_ENTRIES, prefixOf, type Run } from './node.ts';
 
 /** A time at which even masked entries are candidates. */
 export const ALL_ENTRIES = -1;
@@ -94,7 +94,7 @@ export class Cursor {
       this.level = 0;
       this.nodes[0] = this.run.root;
     }
-    this.slots[this.level] = this.startIn(this.nodes[this.level], target, prefix);
+    this.slots[this.level] = this.startIn(this.nodes[this.level], target, prefix, NO_GUESS);
     return this.settle(target, prefix);
   }
 
@@ -188,11 +188,12 @@ export class Cursor {
   private descend(node: Node, slot: number, target: Slice | undefined, prefix: number): void {
     const child = node.child(slot, this.cached);
     this.nodes[++this.level] = child;
-    this.slots[this.level] = target ? this.startIn(child, target, prefix) : this.step > 0 ? 0 : child.count - 1;
+    if (target) this.slots[this.level] = this.startIn(child, target, prefix, node.guessIn(slot, child, prefix));
+    else this.slots[this.level] = this.step > 0 ? 0 : child.count - 1;
   }
 
-  private startIn(node: Node, target: Slice, prefix: number): number {
-    const slot = node.search(target, prefix);
+  private startIn(node: Node, target: Slice, prefix: number, guess: number): number {
+    const slot = node.search(target, prefix, guess);
     if (this.step > 0) return slot;
     return node.children === undefined ? slot - 1 : Math.min(slot, node.count - 1);
   }

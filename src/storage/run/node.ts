@@ -23,6 +23,7 @@ const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
 
 export const PREFETCH_ENTRIES = 16;
 const CACHE_LINE_BYTES = 64;
+export const NO_GUESS = -1;
 
 /** Where the leaves of a run on disk come from, and where their kills are remembered. */
 export interface LeafStore {
@@ -99,7 +100,8 @@ export class Node {
       const address = this.address(slot);
       const view = this.chunks[address >>> OFFSET_BITS];
       const at = address & OFFSET_MASK;
-      sum += view.getUint8(at) + view.getUint8(Math.min(at + 2 * CACHE_LINE_BYTES, view.byteLength - 1));
+      const last = at + view.getInt32(at) - 1;
+      sum += view.getUint8(Math.min(at + CACHE_LINE_BYTES, last)) + view.getUint8(last);
     }
     this.touched = sum;
   }
@@ -130,16 +132,27 @@ export class Node {
     return compareBytes(view, start, start + view.getInt32(at + 4), key);
   }
 
-  /** The first slot whose key is not below `key`, or `count`. */
-  search(key: Slice, prefix: number): number {
+  /** The first slot whose key is not below `key`, or `count`. It gallops from a `guess`, and then halves. */
+  search(key: Slice, prefix: number, guess = NO_GUESS): number {
     let low = 0;
     let high = this.count;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.compare(middle, key, prefix) < 0) low = middle + 1;
-      else high = middle;
+    for (let stride = 1; low < high; stride *= 2) {
+      const isGuess = guess >= low && guess < high;
+      const slot = isGuess ? guess : (low + high) >>> 1;
+      const isBelow = this.compare(slot, key, prefix) < 0;
+      if (isBelow) low = slot + 1;
+      else high = slot;
+      if (isGuess) guess += isBelow ? stride : -stride;
     }
     return low;
+  }
+
+  /** Where among a child's slots a token should be. Tokens are evenly spread, so this spares most cache misses. */
+  guessIn(slot: number, child: Node, prefix: number): number {
+    if (slot === 0) return NO_GUESS;
+    const low = this.prefix(slot - 1);
+    const high = this.prefix(slot);
+    return prefix > low && prefix < high ? (((prefix - low) / (high - low)) * child.count) | 0 : NO_GUESS;
   }
 
   /** A leaf that has to be read from disk enters the cache only if `cached`. */

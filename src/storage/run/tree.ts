@@ -2,7 +2,7 @@
 import { copyBytes, type Slice } from '../../base/slice.ts';
 import type { Entry } from '../../rows/entry.ts';
 import type { Arena } from './arena.ts';
-import { Node, prefixOf, type Run, SLOT_BYTES } from './node.ts';
+import { NO_GUESS, Node, prefixOf, type Run, SLOT_BYTES } from './node.ts';
 
 /** Up to this much, a loop costs less than a native move. */
 const FEW_SLOTS_BYTES = 8 * SLOT_BYTES;
@@ -36,11 +36,14 @@ export class Tree implements Run {
       return undefined;
     }
     let node = this.root;
-    for (let level = 0; ; level++) {
-      const slot = node.search(key, prefix);
+    for (let level = 0, guess = NO_GUESS; ; level++) {
+      const slot = node.search(key, prefix, guess);
       this.nodes[level] = node;
       if (node.children !== undefined) {
-        node = node.child((this.slots[level] = Math.min(slot, node.count - 1)));
+        const place = (this.slots[level] = Math.min(slot, node.count - 1));
+        const child = node.child(place);
+        guess = node.guessIn(place, child, prefix);
+        node = child;
         continue;
       }
       this.slots[level] = slot;
