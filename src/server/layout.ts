@@ -8,6 +8,7 @@ import { isLoopback, type Network } from '../env/network.ts';
 import { type Settings, SetupError } from './settings.ts';
 
 const MAX_PORT = 65_535;
+const PORT_TRIES = 10;
 
 export async function layOut(settings: Settings, files: FileSystem, network: Network): Promise<Settings[]> {
   const { data, advertise } = settings;
@@ -15,9 +16,7 @@ export async function layOut(settings: Settings, files: FileSystem, network: Net
   checkFolders(data, count, files);
   if (count === undefined) return [settings];
 
-  const listed = settings.host.split(',');
-  const hosts = listed.length > 1 ? listed : await consecutiveHosts(settings, count, network);
-  const port = hosts && settings.port === 0 ? await freePort(hosts[0], network) : settings.port;
+  const { hosts, port } = await addressesFor(settings, count, network);
   const wasSingle = files.exists(join(data, 'metadata'));
   return Array.from({ length: count }, (_, i) => ({
     ...settings,
@@ -48,19 +47,39 @@ export function folderOf(data: string, index: number): string {
   return join(data, `node${index + 1}`);
 }
 
-/** Linux and Windows answer on all of 127.0.0.0/8, and macOS only on the aliases that it has been given. */
-async function consecutiveHosts(settings: Settings, count: number, network: Network): Promise<string[] | undefined> {
-  const [, subnet, first] = /^(127\.\d+\.\d+)\.(\d+)$/.exec(settings.host.replace(/^localhost$/i, '127.0.0.1')) ?? [];
-  if (subnet === undefined || settings.advertise || Number(first) + count > 255) return undefined;
+/** Without `hosts`, the nodes share one. */
+async function addressesFor(
+  settings: Settings,
+  count: number,
+  network: Network,
+): Promise<{ hosts?: string[]; port: number }> {
+  const { host, port, advertise } = settings;
+  const listed = host.split(',');
+  if (listed.length > 1) return { hosts: listed, port: port || (await freePort(listed, network)) };
+  const [, subnet, first] = /^(127\.\d+\.\d+)\.(\d+)$/.exec(host.replace(/^localhost$/i, '127.0.0.1')) ?? [];
+  if (subnet === undefined || advertise || Number(first) + count > 255) return { port };
+  // Linux and Windows answer on all of 127.0.0.0/8, and macOS only on the aliases that it has been given.
   const hosts = Array.from({ length: count }, (_, i) => `${subnet}.${Number(first) + i}`);
-  const tried = await Promise.allSettled(hosts.map((host) => freePort(host, network)));
-  return tried.every(({ status }) => status === 'fulfilled') ? hosts : undefined;
+  return freePort(hosts, network).then(
+    (free) => ({ hosts, port: port || free }),
+    () => ({ port }),
+  );
 }
 
-async function freePort(host: string, network: Network): Promise<number> {
-  const listener = await network.listen({ host, port: 0 }, () => ({ receive() {}, drained() {}, closed() {} }));
-  await listener.close();
-  return listener.port;
+/** One that is free on every host. */
+async function freePort(hosts: readonly string[], network: Network, tries = PORT_TRIES): Promise<number> {
+  let port = 0;
+  try {
+    for (const host of hosts) {
+      const listener = await network.listen({ host, port }, () => ({ receive() {}, drained() {}, closed() {} }));
+      await listener.close();
+      port = listener.port;
+    }
+    return port;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE' || tries === 1) throw error;
+    return freePort(hosts, network, tries - 1);
+  }
 }
 
 function shifted(port: number, by: number): number {
