@@ -1,4 +1,4 @@
-/** Encodes the body of a RESULT in one version of the protocol. A statement's columns are encoded only once. */
+/** Encodes the body of a RESULT in one version of the protocol. A prepared statement's columns are encoded only once. */
 import { createHash } from 'node:crypto';
 import { compareSlices, Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
@@ -21,26 +21,33 @@ export interface KnownColumns {
   readonly metadataId: Slice | undefined;
 }
 
+function flagsOf(columns: readonly ColumnSpec[]): number {
+  const [first] = columns;
+  const oneTable = columns.every(({ keyspace, table }) => keyspace === first.keyspace && table === first.table);
+  return oneTable && columns.length > 0 ? ONE_TABLE : 0;
+}
+
+function writeSpecs(columns: readonly ColumnSpec[], flags: number, version: Version, out: Writer): void {
+  for (let i = 0; i < columns.length; i++) {
+    const { keyspace, table, name, type } = columns[i];
+    if (i === 0 || flags !== ONE_TABLE) {
+      writeString(keyspace, out);
+      writeString(table, out);
+    }
+    writeString(name, out);
+    writeTypeOption(type, version, out);
+  }
+}
+
 class Metadata {
   readonly flags: number;
   readonly specs: Slice;
   private digest: Slice | undefined = undefined;
 
   constructor(columns: readonly ColumnSpec[], version: Version) {
-    const [first] = columns;
-    const oneTable =
-      columns.length > 0 &&
-      columns.every(({ keyspace, table }) => keyspace === first.keyspace && table === first.table);
     const out = new Writer();
-    for (const [index, column] of columns.entries()) {
-      if (index === 0 || !oneTable) {
-        writeString(column.keyspace, out);
-        writeString(column.table, out);
-      }
-      writeString(column.name, out);
-      writeTypeOption(column.type, version, out);
-    }
-    this.flags = oneTable ? ONE_TABLE : 0;
+    this.flags = flagsOf(columns);
+    writeSpecs(columns, this.flags, version, out);
     this.specs = out.cut();
   }
 
@@ -84,18 +91,23 @@ export class ResultEncoder {
 
   private writeRows(result: RowsResult, { skipMetadata, metadataId }: KnownColumns, out: Writer): void {
     const { columns, pagingState } = result;
-    const metadata = this.metadataOf(columns);
-    const changed = metadataId !== undefined && compareSlices(metadataId, metadata.id) !== 0;
+    // An entry for every statement that runs once would cost the garbage collector more than the statement does.
+    const metadata = metadataId ? this.metadataOf(columns) : this.encoded.get(columns);
+    const changed = metadata && metadataId && compareSlices(metadataId, metadata.id) !== 0;
     const skip = skipMetadata && !changed;
+    const flags = skip ? NO_METADATA : (metadata?.flags ?? flagsOf(columns));
     out.i32(KINDS.rows);
-    out.i32((skip ? NO_METADATA : metadata.flags) | (pagingState ? MORE_PAGES : 0) | (changed ? METADATA_CHANGED : 0));
+    out.i32(flags | (pagingState ? MORE_PAGES : 0) | (changed ? METADATA_CHANGED : 0));
     out.i32(columns.length);
     if (pagingState) {
       out.i32(pagingState.length);
       out.raw(pagingState);
     }
     if (changed) writeShortBytes(metadata.id.toBuffer(), out);
-    if (!skip) out.slice(metadata.specs);
+    if (!skip) {
+      if (metadata) out.slice(metadata.specs);
+      else writeSpecs(columns, flags, this.version, out);
+    }
     out.i32(result.rowCount);
     out.slice(result.rows);
   }

@@ -203,9 +203,11 @@ export class Session {
     request.skipMetadata = parameters.skipMetadata;
     this.trace(request, 'Execute CQL3 query', parameters, text);
     request.trace?.event(`Parsing ${withoutSecrets(text)}`);
-    request.statement = this.engine.plan(text, parameters.keyspace ?? this.keyspace);
-    request.heldBytes += costOf(request.statement, true);
-    return request.statement.execute(parameters);
+    const statement = this.engine.plan(text, parameters.keyspace ?? this.keyspace);
+    // A write's syntax tree and literals would be copied by every garbage collection until its sync.
+    if (statement.columns.length > 0) request.statement = statement;
+    request.heldBytes += costOf(statement, true);
+    return statement.execute(parameters);
   }
 
   private batch(request: Request, body: BodyReader, version: Version): Eventually<Result> {
