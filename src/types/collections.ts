@@ -7,7 +7,7 @@ import { QUOTE, writeAscii, writeJsonString } from './json-writer.ts';
 import { expectArray, expectObject } from './json.ts';
 import { decodeValue, EMPTY_VALUE, encodeValue, literalOf, writeJsonOf } from './native.ts';
 import { writeTag } from './order.ts';
-import { entriesOf, itemType, packCollection, splitItems } from './packing.ts';
+import { entriesOf, inOrder, itemType, packCollection, packItems, splitItems } from './packing.ts';
 import { TIMEUUID } from './uuids.ts';
 
 /** A key's JSON is escaped once more at each level of keys around it, so it can double at each. */
@@ -47,6 +47,7 @@ function itemBehaviour(
       splitItems(kind, value).forEach((item, i) => itemType(self(), i).writeOrdered(item, out));
       out.u8(0);
     },
+    fromJson: (json: Json) => packItems(kind, itemsFromJson(self(), json)),
     writeJson(bytes: Buffer, start: number, end: number, out: Writer) {
       writeAscii(isMap ? '{' : '[', out);
       for (let at = start + 4; at < end;) {
@@ -88,13 +89,28 @@ export function itemFromJson(type: DataType, json: Json, place: string): Buffer 
   return type.fromJson(json);
 }
 
+/** Sorted and without duplicates, unless they are a list's. */
+export function itemsFromJson(type: CollectionType, json: Json): readonly Buffer[] {
+  const items: Buffer[] = [];
+  if (type.kind === 'map') {
+    const { keys, values } = expectObject(json);
+    for (let i = 0; i < keys.length; i++) {
+      items.push(type.key.fromJson(keys[i]), itemFromJson(type.value, values[i], 'value in map'));
+    }
+  } else {
+    const place = `element in ${type.kind}`;
+    for (const item of expectArray(type.kind === 'list' ? 'a list' : 'a list (representing a set)', json)) {
+      items.push(itemFromJson(type.element, item, place));
+    }
+  }
+  return inOrder(type, items);
+}
+
 function sequenceBehaviour(kind: 'list' | 'set', element: DataType, frozen: boolean, self: () => CollectionType) {
   const show = (value: Buffer) =>
     splitItems(kind, value)
       .map((item) => literalOf(element, item))
       .join(', ');
-  const place = `element in ${kind}`;
-  const expected = kind === 'list' ? 'a list' : 'a list (representing a set)';
   return {
     ...itemBehaviour(kind, [element], frozen, self),
     element,
@@ -105,11 +121,6 @@ function sequenceBehaviour(kind: 'list' | 'set', element: DataType, frozen: bool
       ),
     decode: (value: Buffer) => splitItems(kind, value).map((item) => decodeValue(element, item)),
     toLiteral: (value: Buffer) => (kind === 'list' ? `[${show(value)}]` : `{${show(value)}}`),
-    fromJson: (json: Json) =>
-      packCollection(
-        self(),
-        expectArray(expected, json).map((item) => itemFromJson(element, item, place)),
-      ),
   };
 }
 
@@ -140,14 +151,6 @@ export function mapType(key: DataType, value: DataType, frozen: boolean): MapTyp
     toLiteral(map) {
       const entries = entriesOf(splitItems('map', map));
       return `{${entries.map((entry) => `${literalOf(key, entry.path)}: ${literalOf(value, entry.value)}`).join(', ')}}`;
-    },
-    fromJson(json) {
-      const { keys, values } = expectObject(json);
-      const items: Buffer[] = [];
-      for (let i = 0; i < keys.length; i++) {
-        items.push(key.fromJson(keys[i]), itemFromJson(value, values[i], 'value in map'));
-      }
-      return packCollection(type, items);
     },
   };
   return type;

@@ -16,14 +16,9 @@ function quoteJson(text: string): string {
   );
 }
 
-/** The name of a column or field, which gets quotes of its own if it has capitals. */
-export function jsonKeyOfName(name: string): string {
-  return quoteJson(name === name.toLowerCase() ? name : `"${name}"`);
-}
-
-/** What comes before the value of a column or field. */
+/** What comes before the value of a column or field. A name with capitals gets quotes of its own. */
 export function memberHeadOf(name: string): Buffer {
-  return Buffer.from(`${jsonKeyOfName(name)}: `);
+  return Buffer.from(`${quoteJson(name === name.toLowerCase() ? name : `"${name}"`)}: `);
 }
 
 export function writeAscii(text: string, out: Writer): void {

@@ -63,6 +63,7 @@ export class Page implements RowSink {
     for (let i = 0; i < outputs.length; i++) {
       const output = outputs[i];
       if (output.column) row.write(output.column, out);
+      else if ('write' in output) output.write(reading, out);
       else writePart(output.evaluate(reading), out);
       out.checkSize();
     }

@@ -1,10 +1,11 @@
 /** Plans what follows SELECT: the result's columns, and how a row or a group of rows gives each its value. */
 import { InvalidRequestError } from '../../base/errors.ts';
+import type { Writer } from '../../base/writer.ts';
 import type { SelectItem, Selector } from '../../cql/ast.ts';
 import type { Column, Table } from '../../schema/table.ts';
 import type { DataType } from '../../types/data-type.ts';
-import { jsonKeyOfName } from '../../types/json-writer.ts';
-import { jsonOf } from '../../types/native.ts';
+import { memberHeadOf, writeAscii } from '../../types/json-writer.ts';
+import { writeJsonOf } from '../../types/native.ts';
 import { BIGINT, TEXT } from '../../types/types.ts';
 import { columnOf, type Execution, type PlanContext } from '../context.ts';
 import { COUNT_ROWS } from '../functions/aggregates.ts';
@@ -23,8 +24,11 @@ import { partOf, type PartScope } from './parts.ts';
 import { type Reading, valueReader } from './reading.ts';
 import { checkResultBytes } from './result-size.ts';
 
-/** A column of the result. */
-export interface Output {
+/** A column of the result. That of `SELECT JSON` writes itself, length first, rather than make a value. */
+export type Output = Selected | (Omit<Selected, 'evaluate'> & { write(reading: Reading, out: Writer): void });
+
+/** An item of the selection. */
+export interface Selected {
   readonly name: string;
   readonly type: DataType;
   /** Set where the value is a table's column as it is, which is copied without being looked at. */
@@ -57,7 +61,7 @@ export class Selection implements SelectionHooks, PartScope {
   }
 
   /** Notes an item's columns now, and plans it when the result is called: WHERE is checked in between. */
-  item({ selector, alias }: SelectItem): () => Output {
+  item({ selector, alias }: SelectItem): () => Selected {
     const expression = this.analyze(selector);
     const column = selector.kind === 'column' ? columnOf(this.table, selector.name) : undefined;
     if (column && !column.mask) return () => columnOutput(column, alias);
@@ -103,20 +107,24 @@ export class Selection implements SelectionHooks, PartScope {
   }
 }
 
-export function columnOutput(column: Column, name = column.name): Output {
+export function columnOutput(column: Column, name = column.name): Selected {
   return { name, type: column.type, column, evaluate: ({ row }) => row.value(column) };
 }
 
 /** The one column of `SELECT JSON`. */
-export function jsonOutput(outputs: readonly Output[]): Output {
-  const keys = outputs.map(({ name }) => jsonKeyOfName(name));
-  const evaluate = (reading: Reading): Buffer => {
-    let members = '';
-    for (const [i, output] of outputs.entries()) {
-      members += `${i === 0 ? '' : ', '}${keys[i]}: ${jsonOf(output.type, output.evaluate(reading))}`;
-      checkResultBytes(members.length);
+export function jsonOutput(members: readonly Selected[]): Output {
+  const heads = members.map(({ name }) => memberHeadOf(name));
+  const write = (reading: Reading, out: Writer): void => {
+    const start = out.length;
+    out.i32(0);
+    for (let i = 0; i < members.length; i++) {
+      writeAscii(i === 0 ? '{' : ', ', out);
+      out.raw(heads[i]);
+      writeJsonOf(members[i].type, members[i].evaluate(reading), out);
+      checkResultBytes(out.length);
     }
-    return Buffer.from(`{${members}}`);
+    writeAscii('}', out);
+    out.patchI32(start, out.length - start - 4);
   };
-  return { name: '[json]', type: TEXT, column: undefined, evaluate };
+  return { name: '[json]', type: TEXT, column: undefined, write };
 }

@@ -1,14 +1,14 @@
 /** Changes to whole columns, and to the elements of sets, maps and user types. */
 import type { Coordinator } from '../../cluster/coordinator.ts';
 import type { Column } from '../../schema/table.ts';
-import type { DataType, Element } from '../../types/data-type.ts';
+import type { DataType } from '../../types/data-type.ts';
 import { EMPTY_VALUE } from '../../types/native.ts';
-import { entriesOf, packFields, splitFields, splitItems } from '../../types/packing.ts';
+import { packFields, splitFields } from '../../types/packing.ts';
 import { SMALLINT } from '../../types/types.ts';
 import { UNSET } from '../api.ts';
-import type { Services } from '../context.ts';
+import type { Execution, Services } from '../context.ts';
 import type { ScalarFunction } from '../functions/function.ts';
-import type { PlannedTerm } from '../terms/expression.ts';
+import { type Items, itemsOf, type PlannedTerm } from '../terms/expression.ts';
 import { listElements } from './lists.ts';
 import { type Change, required } from './operation.ts';
 
@@ -51,21 +51,25 @@ export function deleteColumn(column: Column): Change {
 
 /** Writes the elements of a whole value, beside the column's others or in their place. */
 export function putElements(column: Column, term: PlannedTerm, coordinator: Coordinator, replace: boolean): Change {
+  const { type } = column;
+  const width = type.kind === 'set' ? 1 : 2;
   return (builder, execution) => {
-    const whole = term.evaluate(execution);
-    if (whole === UNSET) return;
+    const items = pathsAndValues(type, term, execution, coordinator);
+    if (items === UNSET) return;
     if (replace) builder.clear(column);
-    if (whole === null) return;
-    for (const { path, value } of elementsOf(column.type, whole, coordinator)) builder.element(column, path, value);
+    if (items === null) return;
+    for (let i = 0; i < items.length; i += width) {
+      builder.element(column, items[i], width === 1 ? EMPTY_VALUE : items[i + 1]);
+    }
   };
 }
 
 /** Removes a set of members from a set, or of keys from a map. */
 export function removeElements(column: Column, paths: PlannedTerm): Change {
   return (builder, execution) => {
-    const value = paths.evaluate(execution);
-    if (value === null || value === UNSET) return;
-    for (const path of splitItems('set', value)) builder.element(column, path, null);
+    const items = itemsOf(paths, 'set', execution);
+    if (items === null || items === UNSET) return;
+    for (const path of items) builder.element(column, path, null);
   };
 }
 
@@ -87,9 +91,16 @@ export function fieldPath(position: number): Buffer {
   return SMALLINT.encode(position);
 }
 
-function elementsOf(type: DataType, whole: Buffer, coordinator: Coordinator): Element[] {
-  if (type.kind === 'list') return listElements(whole, 'append', coordinator);
-  if (type.kind === 'set') return splitItems('set', whole).map((path) => ({ path, value: EMPTY_VALUE }));
-  if (type.kind === 'map') return entriesOf(splitItems('map', whole));
-  return splitFields(whole).flatMap((value, position) => (value ? { path: fieldPath(position), value } : []));
+/** Each element's path and then its value, which a set's lack. */
+function pathsAndValues(type: DataType, term: PlannedTerm, execution: Execution, coordinator: Coordinator): Items {
+  if (type.kind === 'set' || type.kind === 'map') return itemsOf(term, type.kind, execution);
+  const whole = term.evaluate(execution);
+  if (whole === null || whole === UNSET) return whole;
+  const items: Buffer[] = [];
+  if (type.kind === 'list') {
+    for (const { path, value } of listElements(whole, 'append', coordinator)) items.push(path, value);
+  } else {
+    for (const [position, value] of splitFields(whole).entries()) if (value) items.push(fieldPath(position), value);
+  }
+  return items;
 }

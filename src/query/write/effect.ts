@@ -10,7 +10,7 @@ import { planWhere, type Where } from '../where/where.ts';
 import { OperationPlanner } from './assignments.ts';
 import { setColumn } from './cells.ts';
 import { planCondition, type PlannedCondition } from './conditions.ts';
-import { jsonRow } from './json-row.ts';
+import { bindJsonRow, jsonTerm } from './json-row.ts';
 import type { CounterOperation, Operation } from './operation.ts';
 
 /** The comparisons of regular columns come before those of static ones. */
@@ -94,13 +94,9 @@ function insertJson({ json, defaultUnset }: InsertJson, table: Table, context: P
     ...insert({ columns, values }, table, new PlanContext(context, context.keyspace), (column, i) => ({
       column,
       readsCells: false,
-      // Not a marker's term, which refuses to leave a tuple unset.
-      change: setColumn(column, { evaluate: (execution) => execution.values[i] }, context.coordinator),
+      change: setColumn(column, jsonTerm(column, i), context.coordinator),
     })),
-    rebind: (execution) => ({
-      ...execution,
-      values: jsonRow(table, text.evaluate(execution), defaultUnset ? UNSET : null),
-    }),
+    rebind: (execution) => bindJsonRow(table, text.evaluate(execution), defaultUnset ? UNSET : null, execution),
   };
 }
 
