@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { json } from 'node:stream/consumers';
 import { Database, KEYSPACE } from '../../test/storage/database.ts';
+import { median } from '../timing.ts';
 import { CountedFiles } from './counted-files.ts';
 
 export interface Sample {
@@ -92,7 +93,7 @@ async function medianMicros(limit: number, latestMs: () => number): Promise<numb
     times.push((performance.now() - beganMs) * 1000);
     assert.equal(rows.length, limit, query);
   }
-  return times.toSorted((a, b) => a - b)[READS >> 1];
+  return median(times);
 }
 
 async function runDay(): Promise<Day> {

@@ -1,10 +1,8 @@
 /** `LIMIT 10` behind dead entries against the same read on a clean table, for each way of making them dead. */
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { chosen } from '../options.ts';
 import { format, printTable, progress, ratio, type Row } from '../report.ts';
 import type { Rig, Sides } from '../rig.ts';
-import { KEYSPACE, type Job, type Target } from '../target.ts';
+import type { Job, Target } from '../target.ts';
 
 interface Timing {
   readonly firstMs: number;
@@ -137,12 +135,7 @@ async function probe(
     'First ms': dead.firstMs,
     'Clean first ms': clean.firstMs,
     'Traced dead': tracedDead,
-    SSTables: countSSTables(target),
+    // Shows whether the dead entries had left the memtable.
+    SSTables: target.only(0).dataFiles('dead').length,
   }));
-}
-
-/** Shows whether the dead entries had left the memtable. */
-function countSSTables(target: Target): number {
-  const files = readdirSync(target.nodes[0].launch.directory, { recursive: true, encoding: 'utf8' });
-  return files.filter((file) => file.startsWith(join('data', KEYSPACE, 'dead-')) && file.endsWith('-Data.db')).length;
 }

@@ -9,6 +9,7 @@ import { INT } from '../../src/types/types.ts';
 import { OPTIONS } from '../../test/query/options.ts';
 import { printTable, progress, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
+import { elapsedMs, median } from '../timing.ts';
 
 const KEYSPACE = "CREATE KEYSPACE doctor WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}";
 const COLUMNS = '(k int, c int, a text, b text, PRIMARY KEY (k, c))';
@@ -65,21 +66,19 @@ async function compare({ coordinator, doctor: { ledger } }: RunningNode, write: 
   }));
   for (let turn = 0; turn < turns; turn++) {
     for (const { send, micros } of turn % 2 === 0 ? sides : sides.toReversed()) {
-      const startMs = performance.now();
-      await Promise.all(KEYS.map(async (_, k) => send(k, turn % IN_FLIGHT)));
-      micros.push(((performance.now() - startMs) * 1000) / IN_FLIGHT);
+      const ms = await elapsedMs(() => Promise.all(KEYS.map(async (_, k) => send(k, turn % IN_FLIGHT))));
+      micros.push((ms * 1000) / IN_FLIGHT);
     }
   }
-  const [plain, attributed] = sides.map(({ micros }) => micros.toSorted((a, b) => a - b)[turns >> 1]);
+  const [plain, attributed] = sides.map(({ micros }) => median(micros));
   return { 'Plain µs': plain, 'Attributed µs': attributed, 'Cost %': 100 * (attributed / plain - 1) };
 }
 
 async function reports({ engine, doctor: examiner }: RunningNode, largePartitions: number): Promise<Row[]> {
   const timed = async (Of: string, table?: string): Promise<Row> => {
-    await examiner.examine({ keyspace: 'doctor', table });
-    const startMs = performance.now();
-    await examiner.examine({ keyspace: 'doctor', table });
-    return { Of, ms: performance.now() - startMs };
+    const examine = () => examiner.examine({ keyspace: 'doctor', table });
+    await examine();
+    return { Of, ms: await elapsedMs(examine) };
   };
   const list = (count: number): string => Array.from({ length: count }, (_, i) => i).join();
   await run(engine, 'TRUNCATE t');

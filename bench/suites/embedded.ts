@@ -8,6 +8,7 @@ import { Client } from 'cassandra-driver';
 import type { start as Start } from '../../src/embedded/index.ts';
 import { printTable, progress, ratio, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
+import { elapsedMs, median, repeat } from '../timing.ts';
 
 const PACKAGE = new URL('../../dist/index.js', import.meta.url).href;
 const TURNS = 21;
@@ -55,21 +56,13 @@ export async function embedded(rig: Rig): Promise<void> {
 }
 
 async function sample(Measure: string, once: () => number | Promise<number>, turns = TURNS): Promise<Row> {
-  const times = [];
-  for (let turn = 0; turn < turns; turn++) times.push(await once());
-  times.sort((a, b) => a - b);
-  return { Measure, 'Median ms': times[turns >> 1], 'Worst ms': times[turns - 1] };
-}
-
-async function timed(task: () => Promise<unknown>): Promise<number> {
-  const startMs = performance.now();
-  await task();
-  return performance.now() - startMs;
+  const times = await repeat(turns, once);
+  return { Measure, 'Median ms': median(times), 'Worst ms': Math.max(...times) };
 }
 
 async function timeStart(start: typeof Start, options: Parameters<typeof Start>[0]): Promise<number> {
   const starting = Promise.resolve().then(() => start(options));
-  const ms = await timed(() => starting);
+  const ms = await elapsedMs(() => starting);
   await (await starting).stop();
   return ms;
 }
@@ -79,7 +72,7 @@ async function createTables(host: string, port: number): Promise<number> {
   const client = new Client({ contactPoints: [`${host}:${port}`], localDataCenter: 'datacenter1' });
   try {
     await client.execute(KEYSPACE);
-    return await timed(async () => {
+    return await elapsedMs(async () => {
       for (const create of CREATES) await client.execute(create);
     });
   } finally {
@@ -99,13 +92,13 @@ async function isolation(start: typeof Start, nodes: number): Promise<Row[]> {
   try {
     await write(ROWS_A_TABLE);
     const on = nodes === 1 ? 'one node' : `${nodes} nodes`;
-    const rows = [await sample(`snapshot(), ${on}`, () => write(1).then(() => timed(db.snapshot)))];
+    const rows = [await sample(`snapshot(), ${on}`, () => write(1).then(() => elapsedMs(db.snapshot)))];
     const full = await db.snapshot();
     const restore = () => db.restore(full);
     const afterWrites = async (control: () => Promise<void>): Promise<number> => {
       await restore();
       await write(1);
-      return timed(control);
+      return elapsedMs(control);
     };
     rows.push(await sample(`restore(), ${on}`, () => afterWrites(restore)));
     rows.push(await sample(`reset(), ${on}`, () => afterWrites(db.reset)));

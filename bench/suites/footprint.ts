@@ -6,6 +6,7 @@ import type { Options } from '../options.ts';
 import { format, printTable, progress, ratio, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
 import { failures, perSecond, type Target } from '../target.ts';
+import { elapsedMs, median, repeat } from '../timing.ts';
 import { residentMegabytes } from '../usage.ts';
 
 const OUR_LAUNCHES = 5;
@@ -16,23 +17,16 @@ const IN_FLIGHT = 256;
 
 export async function footprint(rig: Rig): Promise<void> {
   progress('Launches');
-  const ours = [];
-  const theirs = [];
-  for (let i = 0; i < OUR_LAUNCHES; i++) ours.push(await rig.withCenotaph(idle));
-  for (let i = 0; i < CASSANDRA_LAUNCHES; i++) theirs.push(await rig.withFreshCassandra(idle));
-  const rows = [];
-  for (const measure of ['Launch to first answer, ms', 'Idle resident MB'] as const) {
-    const median = ascending(ours.map((launch) => launch[measure]))[OUR_LAUNCHES >> 1];
-    const best = ascending(theirs.flatMap((launch) => launch?.[measure] ?? [])).at(0);
-    rows.push({ Measure: measure, Cenotaph: median, Cassandra: best, Ratio: ratio(best, median) });
-  }
+  const ours = await repeat(OUR_LAUNCHES, () => rig.withCenotaph(idle));
+  const theirs = await repeat(CASSANDRA_LAUNCHES, () => rig.withFreshCassandra(idle));
+  const rows = (['Launch to first answer, ms', 'Idle resident MB'] as const).map((measure) => {
+    const typical = median(ours.map((launch) => launch[measure]));
+    const best = theirs[0] && Math.min(...theirs.flatMap((launch) => launch?.[measure] ?? []));
+    return { Measure: measure, Cenotaph: typical, Cassandra: best, Ratio: ratio(best, typical) };
+  });
   printTable('Footprint: an empty node', rows);
   const row = await rig.withCenotaph((target) => loadAndServe(target, rig.options));
   printTable(`Footprint: ${format(rig.options.gigabytes)} GB in rows of ${format(VALUE_BYTES)} bytes`, [row]);
-}
-
-function ascending(values: readonly number[]): number[] {
-  return values.toSorted((a, b) => a - b);
 }
 
 async function idle(target: Target, startMs: number) {
@@ -45,10 +39,8 @@ async function loadAndServe(target: Target, { gigabytes, serveSeconds }: Options
   const rows = Math.round((gigabytes * 1e9) / VALUE_BYTES);
   const job = { name: 'mix', rows, valueBytes: VALUE_BYTES, workers: IN_FLIGHT, seconds: serveSeconds };
   progress(`Cenotaph, loading ${format(gigabytes)} GB`);
-  const startMs = performance.now();
-  await target.prepare(job);
   const loaded = {
-    'Load s': (performance.now() - startMs) / 1000,
+    'Load s': (await elapsedMs(() => target.prepare(job))) / 1000,
     'GB on disk': folderBytes(node.launch.directory) / 1e9,
     'Peak MB, loading': residentMegabytes(node.pid).peak,
   };

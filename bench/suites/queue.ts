@@ -2,6 +2,7 @@
 import { format, printTable, progress, ratio, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
 import { failures, perCpuSecond, perSecond, total, type Job, type Measurement, type Target } from '../target.ts';
+import { repeat } from '../timing.ts';
 
 const QUEUES = 4;
 const INTERVALS = 6;
@@ -33,8 +34,7 @@ export function jobRates(ours: Measurement, theirs: Measurement | undefined): Ro
 async function age(target: Target, job: Job): Promise<Measurement[]> {
   progress(`${target.name}, queue`);
   await target.prepare(job);
-  const intervals: Measurement[] = [];
-  while (intervals.length < INTERVALS) intervals.push(await target.run(job));
+  const intervals = await repeat(INTERVALS, () => target.run(job));
   const all = total(intervals);
   return [...intervals, { ...all, cpuSeconds: all.cpuSeconds + (await target.settle()) }];
 }

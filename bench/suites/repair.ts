@@ -4,6 +4,7 @@ import { chosen } from '../options.ts';
 import { format, printTable, progress, ratio } from '../report.ts';
 import type { Rig } from '../rig.ts';
 import { KEYSPACE, type Job, type Target } from '../target.ts';
+import { elapsedMs } from '../timing.ts';
 import { loopbackBytes } from '../usage.ts';
 import { idleBytesPerSecond } from './idle.ts';
 
@@ -94,8 +95,7 @@ async function expectOnLastNode(target: Target, job: Job, expected: number): Pro
 }
 
 async function traffic(during: () => Promise<void>, idleRate: number): Promise<Cost> {
-  const [before, startMs] = [loopbackBytes(), performance.now()];
-  await during();
-  const seconds = (performance.now() - startMs) / 1000;
+  const before = loopbackBytes();
+  const seconds = (await elapsedMs(during)) / 1000;
   return { bytes: loopbackBytes() - before - idleRate * seconds, subtractedBytes: idleRate * seconds, seconds };
 }

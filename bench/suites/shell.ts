@@ -14,6 +14,7 @@ import {
   withFolder,
   writeRows,
 } from '../shells.ts';
+import { median, repeat } from '../timing.ts';
 
 const LAUNCHES = 11;
 const ROWS_PER_STATEMENT = 25;
@@ -44,8 +45,7 @@ export function shell(rig: Rig): Promise<void> {
 
 async function timeTasks(run: Shell, server: Address, folder: string, rows: number): Promise<Record<string, number>> {
   progress(`${run === ourShell ? 'Our shell' : 'cqlsh'}, ${format(rows)} rows`);
-  const launches = [];
-  for (let i = 0; i < LAUNCHES; i++) launches.push((await run(server, '-e', 'SELECT key FROM system.local')).seconds);
+  const launches = await repeat(LAUNCHES, () => run(server, '-e', 'SELECT key FROM system.local'));
 
   const statements = Math.round(rows / ROWS_PER_STATEMENT);
   await ourShell(server, '-e', CREATE);
@@ -58,7 +58,7 @@ async function timeTasks(run: Shell, server: Address, folder: string, rows: numb
   const unload = await run(server, '-e', `COPY ${TABLE} TO '${join(folder, 'out.csv')}'`);
   if (!unload.stdout.includes(`\n${rows} rows exported`)) throw new Error(`Expected ${rows} rows: ${unload.stdout}`);
   return {
-    '-e, one SELECT (median)': launches.sort((a, b) => a - b)[LAUNCHES >> 1],
+    '-e, one SELECT (median)': median(launches.map(({ seconds }) => seconds)),
     [`-f, ${format(statements)} INSERTs`]: script.seconds,
     [`COPY FROM, ${format(rows)} rows`]: load.seconds,
     [`COPY TO, ${format(rows)} rows`]: unload.seconds,

@@ -3,6 +3,7 @@ import { Client } from 'cassandra-driver';
 import { printTable, progress, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
 import type { Target } from '../target.ts';
+import { elapsedMs, median, repeat } from '../timing.ts';
 
 const COMMANDS = ['version', 'status', 'info', 'tpstats', 'compactionstats', 'tablehistograms tools t0', 'tablestats'];
 
@@ -38,21 +39,12 @@ async function timeCommands({ name, nodes: [node] }: Target, sizes: readonly num
         await client.execute(`INSERT INTO tools.t${i} (k, v) VALUES (0, 'v')`);
       }
       times.push([]);
-      for (const command of COMMANDS)
-        times[size].push(await medianMs(() => node.nodetool(...command.split(' ')), runs));
+      for (const command of COMMANDS) {
+        times[size].push(median(await repeat(runs, () => elapsedMs(() => node.nodetool(...command.split(' '))))));
+      }
     }
     return times;
   } finally {
     await client.shutdown();
   }
-}
-
-async function medianMs(run: () => Promise<void>, runs: number): Promise<number> {
-  const times = [];
-  while (times.length < runs) {
-    const startMs = performance.now();
-    await run();
-    times.push(performance.now() - startMs);
-  }
-  return times.toSorted((a, b) => a - b)[runs >> 1];
 }
