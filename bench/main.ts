@@ -1,12 +1,17 @@
 /** `npm run bench`: runs the chosen suites and prints their tables. */
 import { cpus, totalmem } from 'node:os';
 import { parseOptions } from './options.ts';
-import { format } from './report.ts';
+import { format, progress, reportFailure } from './report.ts';
 import { Rig } from './rig.ts';
 
-/** Core and cluster come first of their kinds, since they warm Cassandra for the others. */
+/**
+ * Core and cluster come first of their kinds, since they warm Cassandra for the others. Latency follows the series,
+ * which warm the Cassandra that syncs.
+ */
 const SUITES: Record<string, () => Promise<(rig: Rig) => Promise<void>>> = {
   core: async () => (await import('./suites/core.ts')).core,
+  interfaces: async () => (await import('./suites/interfaces.ts')).interfaces,
+  ycsb: async () => (await import('./suites/ycsb.ts')).ycsb,
   queue: async () => (await import('./suites/queue.ts')).queue,
   deletes: async () => (await import('./suites/deletes.ts')).deletes,
   clients: async () => (await import('./suites/clients.ts')).clients,
@@ -24,6 +29,8 @@ const SUITES: Record<string, () => Promise<(rig: Rig) => Promise<void>>> = {
   'series-mixed': async () => (await import('./suites/series-mixed.ts')).seriesMixed,
   'series-ingest': async () => (await import('./suites/series-ingest.ts')).seriesIngest,
   'series-pipeline': async () => (await import('./suites/series-ingest.ts')).seriesPipeline,
+  latency: async () => (await import('./suites/latency.ts')).latency,
+  large: async () => (await import('./suites/large.ts')).large,
   'series-days': async () => (await import('./suites/series-days.ts')).seriesDays,
   cluster: async () => (await import('./suites/core.ts')).cluster,
   'cluster-deletes': async () => (await import('./suites/deletes.ts')).clusterDeletes,
@@ -39,12 +46,11 @@ for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.e
 console.log(`${cpus().length} x ${cpus()[0].model}, ${format(totalmem() / 2 ** 30)} GiB, Node ${process.version}`);
 const rig = new Rig(options);
 for (const [name, load] of Object.entries(SUITES)) {
-  try {
-    if (options.suites.includes(name)) await (await load())(rig);
-  } catch (error) {
-    // The other suites go on, since warming Cassandra again would take minutes.
-    console.error(`${name} failed:`, error instanceof Error ? error.message : error);
-    process.exitCode = 1;
-  }
+  if (!options.suites.includes(name)) continue;
+  progress(`Suite ${name}`);
+  await load()
+    .then((suite) => suite(rig))
+    .catch(reportFailure);
 }
 await rig.close();
+progress('Done');

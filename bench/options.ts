@@ -7,7 +7,17 @@ const SIZES = {
   warmSeconds: { full: 360, quick: 0, help: 'core: the least time for which Cassandra is warmed' },
   turns: { full: 3, quick: 1, help: 'core, cluster: our measured rounds of each workload' },
   cassandraTurns: { full: 5, quick: 0, help: "core, cluster: the most of Cassandra's, if they do not agree sooner" },
-  rows: { full: 100_000, quick: 100_000, help: 'core, cluster: the rows in each table that is read' },
+  rows: { full: 100_000, quick: 100_000, help: 'core, cluster and others: the rows in each table that is read' },
+  interfaceSeconds: { full: 0.8, quick: 0.2, help: 'interfaces: the length of one round of one workload' },
+  interfaceWarmSeconds: { full: 40, quick: 0, help: 'interfaces: the least time for which Cassandra is warmed' },
+  ycsbRecords: { full: 100_000, quick: 5000, help: 'ycsb: the records that are loaded' },
+  ycsbSeconds: { full: 3, quick: 0.5, help: 'ycsb: the length of one round of one workload' },
+  ycsbWarmSeconds: { full: 36, quick: 0, help: 'ycsb: the least time for which Cassandra is warmed' },
+  latencySeconds: { full: 2, quick: 0.5, help: 'latency: the length of a round at full speed; paced ones are longer' },
+  latencyWarmSeconds: { full: 48, quick: 0, help: 'latency: the least time for which each Cassandra is warmed' },
+  largeBudget: { full: 24, quick: 1, help: 'large: our memory budget in MiB, of which the data is ten times' },
+  largeSeconds: { full: 2.5, quick: 0.5, help: 'large: the length of one round of one workload' },
+  largeWarmSeconds: { full: 22, quick: 0, help: 'large: the least time for which Cassandra is warmed' },
   queueSeconds: { full: 60, quick: 6, help: 'queue: the age that the queues reach' },
   entries: {
     full: 1_000_000,
@@ -60,7 +70,7 @@ export function parseOptions(suiteNames: readonly string[]): Options {
     .option('--only <names>', 'only these workloads, histories or kinds of repair', (text) => text.split(','))
     .option(
       '--peers <names>',
-      'series-*: only these of cassandra, cassandra-batch, mongo-series and mongo-plain, even with --quick',
+      'series-*, latency: only these of cassandra, cassandra-batch, mongo-series and mongo-plain, even with --quick',
       (text) => text.split(','),
     )
     .option('--directory <path>', 'where the servers keep their data', '.cache/bench')

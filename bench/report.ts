@@ -23,3 +23,9 @@ export function ratio(numerator: number | undefined, denominator: number | undef
 export function progress(message: string): void {
   console.error(`[${Math.round(performance.now() / 1000)} s] ${message}`);
 }
+
+/** The run goes on, since it takes minutes to get as far again, and then ends with a failure. */
+export function reportFailure(error: unknown): undefined {
+  progress(`Failed: ${error instanceof Error ? error.message : String(error)}`);
+  process.exitCode = 1;
+}

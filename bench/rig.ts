@@ -6,14 +6,17 @@ import { fileURLToPath } from 'node:url';
 import { etcdLauncher } from '../reference/etcd.ts';
 import { cassandraLauncher } from '../reference/launcher.ts';
 import { mongoLauncher } from '../reference/mongodb.ts';
-import { ServerProcess } from '../reference/server-process.ts';
+import { type Launch, ServerProcess } from '../reference/server-process.ts';
 import { type Collection, MongoTarget } from './mongo-target.ts';
+import { Credentials } from './credentials.ts';
 import type { Options } from './options.ts';
+import { progress } from './report.ts';
 import { Target } from './target.ts';
 
 const CENOTAPH = fileURLToPath(new URL('../dist/cenotaph.js', import.meta.url));
 const GENERATOR_SOURCE = fileURLToPath(new URL('load', import.meta.url));
 const TMPFS = 0x01021994;
+const HOST = '127.0.0.1';
 const PORT = 19_650;
 const ADMIN_PORT = 19_651;
 const ETCD_PORT = 19_680;
@@ -42,6 +45,13 @@ export class Rig implements Sides {
     withWarmCassandra: (use) => this.useWarm(CASSANDRA_CLUSTER_OCTETS, use),
   };
 
+  /** Cassandra takes TLS on its usual port, and asks for no login, since that would bind every suite. */
+  readonly guarded: Sides = {
+    withCenotaph: (use) => this.withGuardedCenotaph(use),
+    withWarmCassandra: (use) => this.withWarmCassandra(use),
+  };
+
+  readonly credentials: Credentials;
   private readonly root: string;
   private readonly generator: string;
   /** By the last octet of their first node's address. */
@@ -54,19 +64,22 @@ export class Rig implements Sides {
     }
     this.root = mkdtempSync(resolve(options.directory, 'run-'));
     process.once('exit', () => rmSync(this.root, { recursive: true, force: true, maxRetries: 5 }));
+    this.credentials = new Credentials(this.newFolder(), [HOST, `127.0.0.${WARM_CASSANDRA_OCTET}`]);
     this.generator = join(this.root, 'load');
     execFileSync('go', ['build', '-buildvcs=false', '-o', this.generator], { cwd: GENERATOR_SOURCE, stdio: 'inherit' });
   }
 
   /** The node has its defaults but for `flags`. */
-  withCenotaph<Result>(use: Use<Result>, flags: readonly string[] = []): Promise<Result> {
-    const target = new Target('Cenotaph', [this.newCenotaph('127.0.0.1', flags)], this.generator);
+  withCenotaph<Result>(use: Use<Result>, flags: readonly string[] = [], env = {}): Promise<Result> {
+    const server = new ServerProcess({ ...this.cenotaphLauncher(HOST, flags), env });
+    const target = new Target('Cenotaph', [server], this.generator);
     // An orderly end lets Node write its profiles.
     return this.useOnce(target, 'SIGTERM', use);
   }
 
   withWarmCassandra<Result>(use: (target: Target) => Promise<Result>): Promise<Result | undefined> {
-    return this.useWarm([WARM_CASSANDRA_OCTET], use);
+    const yaml = this.options.suites.includes('interfaces') ? this.credentials.cassandraYaml() : '';
+    return this.useWarm([WARM_CASSANDRA_OCTET], use, { EXTRA_YAML: yaml });
   }
 
   /** Like the warm one, but it syncs its log before it acknowledges a write. */
@@ -88,33 +101,52 @@ export class Rig implements Sides {
     for (const target of this.warmCassandras.values()) await target.stop('SIGKILL');
   }
 
-  private newCenotaph(host: string, flags: readonly string[]): ServerProcess {
+  private cenotaphLauncher(host: string, flags: readonly string[]): Launch {
     const { nodeFlags, serveFlags } = this.options;
     const directory = this.newFolder();
     const place = ['--data', directory, '--host', host, '--port', String(PORT), '--admin-port', String(ADMIN_PORT)];
-    return new ServerProcess({
+    return {
       host,
       port: PORT,
       directory,
       env: {},
       serve: [process.execPath, ...nodeFlags, CENOTAPH, 'serve', ...place, ...flags, ...serveFlags],
       nodetool: [process.execPath, CENOTAPH, 'nodetool', '-h', host, '-p', String(ADMIN_PORT)],
-    });
+    };
+  }
+
+  private withGuardedCenotaph<Result>(use: (target: Target) => Promise<Result>): Promise<Result> {
+    const { serve, nodetool } = this.credentials.cenotaphFlags();
+    const launch = this.cenotaphLauncher(HOST, serve);
+    const asSuperuser = { name: 'start', tls: this.credentials.forClient('cassandra') };
+    const isReady = () =>
+      target.load('connect', asSuperuser).then(
+        () => true,
+        () => false,
+      );
+    const server = new ServerProcess({ ...launch, nodetool: [...launch.nodetool, ...nodetool], isReady });
+    const target: Target = new Target('Cenotaph', [server], this.generator);
+    return this.useOnce(target, 'SIGTERM', () => target.load('add-role', asSuperuser).then(() => use(target)));
   }
 
   private newCenotaphCluster(): Target {
     const etcd = new ServerProcess(etcdLauncher(this.newFolder(), ETCD_PORT));
     const flags = ['--etcd', `http://${etcd.launch.host}:${ETCD_PORT}`];
-    const nodes = CLUSTER_HOSTS.map((host) => this.newCenotaph(host, flags));
+    const nodes = CLUSTER_HOSTS.map((host) => new ServerProcess(this.cenotaphLauncher(host, flags)));
     return new Target('Cenotaph', nodes, this.generator, [etcd]);
   }
 
   private newCassandra(octets: readonly number[], settings?: Record<string, string>): Target {
+    const yaml = [
+      ...(octets.length > 1 ? CASSANDRA_CLUSTER_YAML : []),
+      settings?.EXTRA_YAML,
+      this.options.cassandraYaml,
+    ];
     const env = {
       ...settings,
       // Seeds do not bootstrap, so they may all start at once.
       SEED: octets.map((octet) => `127.0.0.${octet}`).join(','),
-      EXTRA_YAML: [...(octets.length > 1 ? CASSANDRA_CLUSTER_YAML : []), this.options.cassandraYaml].join('\n'),
+      EXTRA_YAML: yaml.join('\n'),
     };
     const nodes = octets.map((octet) => new ServerProcess(cassandraLauncher(this.newFolder(), octet, env)));
     return new Target('Cassandra', nodes, this.generator);
@@ -127,10 +159,11 @@ export class Rig implements Sides {
   ) {
     if (!this.options.withCassandra) return undefined;
     let target = this.warmCassandras.get(octets[0]);
-    if (target) {
+    if (target?.nodes.some((node) => node.running)) {
       target.signal('SIGCONT');
       await target.awaitPeers();
     } else {
+      if (target) progress('Cassandra has ended, so the suites that follow meet a colder one');
       target = this.newCassandra(octets, settings);
       this.warmCassandras.set(octets[0], target);
       await target.start();

@@ -1,10 +1,14 @@
 /** Throughput in rounds: all our measured rounds together, against the best of Cassandra's once it is warm. */
-import { format, progress, ratio, type Row } from './report.ts';
+import { format, progress, ratio, reportFailure, type Row } from './report.ts';
 import type { Sides } from './rig.ts';
 import { failures, perCpuSecond, perSecond, total, type Job, type Measurement, type Target } from './target.ts';
+import { repeat } from './timing.ts';
 
-export interface Workload extends Job {
+export interface TimedJob extends Job {
   readonly seconds: number;
+}
+
+export interface Workload extends TimedJob {
   readonly writes: boolean;
 }
 
@@ -27,11 +31,7 @@ const AGREEMENT = 0.05;
 /** Returns the rounds of each workload. */
 export async function measureOurs(target: Target, workloads: readonly Workload[], schedule: Schedule) {
   // Every workload runs before any is measured, so that the compiler has seen them all, as it would in service.
-  await warm(
-    target,
-    workloads.map((workload) => ({ ...workload, seconds: workload.seconds / 2 })),
-    0,
-  );
+  await warm(target, workloads, 0);
   return takeTurns(target, workloads, schedule.ourTurns, schedule.roundsPerTurn, () => false);
 }
 
@@ -40,11 +40,11 @@ export async function measureCassandra(target: Target, workloads: readonly Workl
   return takeTurns(target, workloads, schedule.maxCassandraTurns, schedule.roundsPerTurn, agree);
 }
 
-export function best(rounds: readonly Round[]): Round {
-  return rounds.reduce((a, b) => (perCpuSecond(b) > perCpuSecond(a) ? b : a));
+export function best(rounds: readonly Round[], rate = perCpuSecond): Round {
+  return rounds.reduce((a, b) => (rate(b) > rate(a) ? b : a));
 }
 
-function comparison(ourRounds: readonly Round[], theirRounds: readonly Round[] | undefined): Row {
+export function comparison(ourRounds: readonly Round[], theirRounds: readonly Round[] | undefined): Row {
   const ours = total(ourRounds);
   const theirs = theirRounds && best(theirRounds);
   const owedCpuSeconds = ourRounds.reduce((sum, round) => sum + round.owedCpuSeconds, 0);
@@ -63,16 +63,20 @@ function comparison(ourRounds: readonly Round[], theirRounds: readonly Round[] |
   };
 }
 
-async function warm(target: Target, workloads: readonly Workload[], leastSeconds: number): Promise<void> {
-  let loadedSeconds = 0;
-  do {
-    for (const workload of workloads) {
-      const run = await target.run(workload);
-      loadedSeconds += run.seconds;
-      progress(`${label(target, workload)}, warming: ${format(perCpuSecond(run))} per CPU-second`);
+/**
+ * The jobs take turns, until each has run for its share of `leastSeconds`. What earlier suites ran counts, and a job
+ * that is owed nothing gets half a round.
+ */
+export async function warm(target: Target, jobs: readonly TimedJob[], leastSeconds: number): Promise<void> {
+  const isOwed = (job: Job) => target.secondsOf(job) < leastSeconds / jobs.length;
+  for (let left = jobs; left.length > 0; left = left.filter(isOwed)) {
+    for (const job of left) {
+      const run = await target.run(isOwed(job) ? job : { ...job, seconds: job.seconds / 2 });
+      progress(`${label(target, job)}, warming: ${format(perCpuSecond(run))} per CPU-second`);
     }
-  } while (loadedSeconds < leastSeconds);
+  }
   await target.settle();
+  if (target.name === 'Cassandra') target.emptySettleCpuSeconds = await target.settle();
 }
 
 async function takeTurns(
@@ -91,10 +95,11 @@ async function takeTurns(
   return rounds;
 }
 
-async function turn(target: Target, workload: Workload, roundCount: number): Promise<Round[]> {
-  const runs: Measurement[] = [];
-  while (runs.length < roundCount) runs.push(await target.run(workload));
-  const owedPerOperation = workload.writes ? (await target.settle()) / Math.max(1, total(runs).operations) : 0;
+/** Some rounds in a row, each charged its share of the work that they leave owing. */
+export async function turn(target: Target, workload: Workload, roundCount: number): Promise<Round[]> {
+  const runs = await repeat(roundCount, () => target.run(workload));
+  const owedByAll = workload.writes ? Math.max(0, (await target.settle()) - target.emptySettleCpuSeconds) : 0;
+  const owedPerOperation = owedByAll / Math.max(1, total(runs).operations);
   return runs.map((run) => {
     const owedCpuSeconds = owedPerOperation * run.operations;
     const round = { ...run, owedCpuSeconds, cpuSeconds: run.cpuSeconds + owedCpuSeconds };
@@ -104,8 +109,18 @@ async function turn(target: Target, workload: Workload, roundCount: number): Pro
   });
 }
 
-function label(target: Target, { name, rows, limit }: Workload): string {
-  return `${target.name}, ${name} ${format(limit ?? rows)}`;
+/** For tables with no column for failures: ours end the suite. A peer's are printed, and are not operations. */
+export function whole<Run extends Measurement>(target: Target, run: Run): Run {
+  if (run.firstError && (target.name === 'Cenotaph' || run.operations === 0)) throw new Error(run.firstError);
+  return run;
+}
+
+export async function runWhole(target: Target, job: Job): Promise<Measurement> {
+  return whole(target, await target.run(job));
+}
+
+function label(target: Target, { name, rows, limit, table }: Job): string {
+  return `${target.name}, ${name} ${format(limit ?? rows)}${table ? ` in ${table}` : ''}`;
 }
 
 function agree(rounds: readonly Measurement[]): boolean {
@@ -120,6 +135,6 @@ export async function compare(sides: Sides, workloads: readonly Workload[], sche
     return measure(target, workloads, schedule);
   };
   const ours = await sides.withCenotaph(by(measureOurs));
-  const theirs = await sides.withWarmCassandra(by(measureCassandra));
+  const theirs = await sides.withWarmCassandra(by(measureCassandra)).catch(reportFailure);
   return ours.map((rounds, i) => comparison(rounds, theirs?.[i]));
 }

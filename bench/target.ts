@@ -1,5 +1,6 @@
 /** A database under measurement: its nodes, the load that is put on them, and the CPU time that they spend on it. */
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -10,6 +11,11 @@ import { compilerSeconds, cpuSeconds } from './usage.ts';
 /** bench/load/main.go reads these fields. */
 export interface Job {
   readonly name: string;
+  /** Runs the job in place of the load generator, which still prepares it. */
+  readonly driver?: Driver;
+  readonly protocol?: number;
+  readonly compression?: string;
+  readonly tls?: { readonly ca: string; readonly username: string; readonly password: string };
   readonly seconds?: number;
   readonly workers?: number;
   readonly rows?: number;
@@ -18,6 +24,7 @@ export interface Job {
   readonly limit?: number;
   readonly trace?: boolean;
   readonly rate?: number;
+  readonly openLoop?: boolean;
   readonly dataSet?: string;
   readonly table?: string;
   readonly tableOptions?: string;
@@ -25,7 +32,16 @@ export interface Job {
   readonly lengths?: readonly number[];
 }
 
+export interface Driver {
+  readonly name: string;
+  /** Calls `atStart` once it has connected. */
+  run(target: Target, job: Job, atStart: () => unknown): Promise<Outcome>;
+}
+
 export type Task =
+  | 'connect'
+  | 'add-role'
+  | 'list-noise'
   | 'list-samples'
   | 'fill-samples'
   | 'time-samples'
@@ -41,16 +57,21 @@ export type Task =
   | 'amend-ledger'
   | 'count-amended';
 
-export interface Measurement {
+/** What a client saw of a run. */
+export interface Outcome {
   readonly operations: number;
   readonly seconds: number;
-  readonly cpuSeconds: number;
   readonly p99Ms: number;
   readonly maxMs: number;
   readonly timeouts: number;
   readonly errors: number;
   readonly firstError: string;
   readonly recall?: number;
+  readonly bytes?: number;
+}
+
+export interface Measurement extends Outcome {
+  readonly cpuSeconds: number;
 }
 
 export const KEYSPACE = 'bench';
@@ -58,8 +79,13 @@ export const KEYSPACE = 'bench';
 const IDLE_WINDOW_MS = 500;
 const IDLE_SHARE_OF_CORE = 0.05;
 const MAX_SETTLE_MS = 600_000;
+const WATCH_FILES_EVERY_MS = 50;
 
 export class Target {
+  /** What `settle` costs when nothing is owed, if that is known: Cassandra's answering of `nodetool`. */
+  emptySettleCpuSeconds = 0;
+  private readonly secondsByKind = new Map<string, number>();
+
   constructor(
     readonly name: string,
     readonly nodes: readonly ServerProcess[],
@@ -100,33 +126,45 @@ export class Target {
   async load<Result>(task: Task, job: Job, atStart?: () => unknown): Promise<Result> {
     const { nodes, replicas } = this;
     const hosts = nodes.map(({ launch }) => `${launch.host}:${launch.port}`);
-    const order = JSON.stringify({ ...job, task, hosts, replicas, nodetool: nodes[0].launch.nodetool });
+    // Only a driver's runs use its settings.
+    const own = job.driver ? { ...job, driver: undefined, compression: undefined } : job;
+    const order = JSON.stringify({ ...own, task, hosts, replicas, nodetool: nodes[0].launch.nodetool });
     const ended = promisify(execFile)(this.generator, [order], { maxBuffer: Infinity });
     const { stdin, stdout } = ended.child;
-    if (atStart) stdout?.once('data', () => void Promise.resolve(atStart()).finally(() => stdin?.end()));
-    else stdin?.end();
+    const started = Promise.resolve(atStart && once(stdout!, 'data').then(atStart)).finally(() => stdin?.end());
     try {
-      return JSON.parse((await ended).stdout) as Result;
+      const [output] = await Promise.all([ended, started]);
+      return JSON.parse(output.stdout) as Result;
     } catch (error) {
       const said = this.nodes.map((node) => node.lastOutput).join('\n');
-      const { stderr = String(error) } = error as { stderr?: string };
-      throw new Error(`${this.name}, ${job.name}: ${stderr}\nThe server last said:\n${said}`, { cause: error });
+      const { stdout: printed = '', stderr = String(error) } = error as { stdout?: string; stderr?: string };
+      throw new Error(`${this.name}, ${job.name}: ${stderr}${printed}\nThe server last said:\n${said}`, {
+        cause: error,
+      });
     }
   }
 
   /** Creates and fills the workloads' tables, leaves no work owing, and returns the CPU time of it all. */
   async prepare(...jobs: readonly Job[]): Promise<number> {
     const before = this.cpuSeconds();
-    for (const job of jobs) await this.load('prepare', job);
+    const onePerTable = new Map(jobs.map((job) => [job.table ?? job, job]));
+    for (const job of onePerTable.values()) await this.load('prepare', job);
     await this.settle();
     return this.cpuSeconds() - before;
   }
 
   async run(job: Job): Promise<Measurement> {
     let before = 0;
-    const result = await this.load<Omit<Measurement, 'cpuSeconds'>>('run', job, () => (before = this.cpuSeconds()));
+    const atStart = () => (before = this.cpuSeconds());
+    const result = await (job.driver?.run(this, job, atStart) ?? this.load<Outcome>('run', job, atStart));
+    this.secondsByKind.set(kindOf(job), this.secondsOf(job) + result.seconds);
     if (result.firstError) console.error(`${this.name}, ${job.name}: ${result.firstError}`);
     return { ...result, cpuSeconds: this.cpuSeconds() - before };
+  }
+
+  /** For how long it has run such jobs, in any suite. */
+  secondsOf(job: Job): number {
+    return this.secondsByKind.get(kindOf(job)) ?? 0;
   }
 
   async nodetool(...args: string[]): Promise<void> {
@@ -142,6 +180,10 @@ export class Target {
     await this.settle();
     await this.nodetool('compact', KEYSPACE, table);
     await this.settle();
+    return this.dataBytes(table);
+  }
+
+  dataBytes(table: string): number {
     return this.dataFiles(table).reduce((sum, path) => sum + statSync(path).size, 0);
   }
 
@@ -151,6 +193,15 @@ export class Target {
         pathsIn(join(launch.directory, 'data', KEYSPACE), (name) => name.startsWith(`${table}-`)),
       )
       .flatMap((folder) => pathsIn(folder, (name) => name.endsWith('-Data.db')));
+  }
+
+  /** The table's data files that disappear until `work` ends, which shows that compaction ran. */
+  async countMergedFiles(table: string, work: Promise<unknown>): Promise<number> {
+    const seen = new Set(this.dataFiles(table));
+    const timer = setInterval(() => this.dataFiles(table).forEach((path) => seen.add(path)), WATCH_FILES_EVERY_MS);
+    await work.finally(() => clearInterval(timer));
+    for (const path of this.dataFiles(table)) seen.delete(path);
+    return seen.size;
   }
 
   /** Flushes, waits for the compactions that follow, and returns the CPU time of both. */
@@ -172,6 +223,11 @@ export class Target {
   private cpuSeconds(): number {
     return [...this.nodes, ...this.services].reduce((sum, { pid }) => sum + cpuSeconds(pid) - compilerSeconds(pid), 0);
   }
+}
+
+/** Jobs of one kind take the same path through a server, whatever their table and pace. */
+function kindOf({ name, rows, limit, dataSet, driver, protocol, compression, tls }: Job): string {
+  return [name, rows, limit, dataSet, driver?.name, protocol, compression, tls?.username].join();
 }
 
 function pathsIn(folder: string, wanted: (name: string) => boolean): string[] {

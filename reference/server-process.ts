@@ -12,7 +12,7 @@ export interface Launch {
   readonly env: Readonly<Record<string, string>>;
   readonly serve: readonly string[];
   readonly nodetool: readonly string[];
-  /** For a server that does not speak CQL. */
+  /** For a server that does not answer plain CQL. */
   readonly isReady?: () => Promise<boolean>;
 }
 

@@ -1,4 +1,4 @@
-// The closed loop behind every workload: each worker starts an operation when its last one has ended,
+// The loop behind every workload: each worker starts an operation when its last one has ended,
 // and not before its turn if the job has a rate.
 
 package main
@@ -21,10 +21,14 @@ type measurement struct {
 	Errors     int     `json:"errors"`
 	FirstError string  `json:"firstError"`
 	Recall     float64 `json:"recall,omitempty"`
+	Bytes      int64   `json:"bytes,omitempty"`
 }
 
 // An operation returns the server's error, which is counted. It calls fail on a wrong answer.
 type operation func() error
+
+// errFinished is how a worker says that it has nothing left to do.
+var errFinished = errors.New("finished")
 
 func drive(j job, newWorker func(worker int) operation) measurement {
 	operations := make([]operation, j.Workers)
@@ -39,9 +43,15 @@ func drive(j job, newWorker func(worker int) operation) measurement {
 	start := time.Now()
 	for worker, operate := range operations {
 		workers.Go(func() {
-			for turn := worker; j.awaitTurn(start, turn); turn += j.Workers {
-				began := time.Now()
+			for turn := worker; ; turn += j.Workers {
+				began := j.awaitTurn(start, turn)
+				if began.Sub(start) >= j.duration() {
+					return
+				}
 				err := operate()
+				if err == errFinished {
+					return
+				}
 				took := time.Since(began)
 				lock.Lock()
 				must(micros.RecordValue(took.Microseconds()))
@@ -57,13 +67,16 @@ func drive(j job, newWorker func(worker int) operation) measurement {
 	return result
 }
 
-// awaitTurn is false once the job's time is up.
-func (j job) awaitTurn(start time.Time, turn int) bool {
+// awaitTurn returns the time from which the operation counts.
+func (j job) awaitTurn(start time.Time, turn int) time.Time {
 	if j.Rate > 0 {
-		due := time.Duration(float64(turn) / j.Rate * float64(time.Second))
-		time.Sleep(min(due, j.duration()) - time.Since(start))
+		due := start.Add(min(time.Duration(float64(turn)/j.Rate*float64(time.Second)), j.duration()))
+		time.Sleep(time.Until(due))
+		if j.OpenLoop {
+			return due
+		}
 	}
-	return time.Since(start) < j.duration()
+	return time.Now()
 }
 
 func (m *measurement) count(err error) {

@@ -72,8 +72,7 @@ func partitionsLayout(dead int) layout {
 	ring := make([]partition, dead+liveCount)
 	for i := range ring {
 		key := strconv.Itoa(i)
-		token, _ := murmur3.StringSum128(key)
-		ring[i] = partition{key, int64(token)}
+		ring[i] = partition{key, tokenOf(key)}
 	}
 	slices.SortFunc(ring, func(a, b partition) int { return cmp.Compare(a.token, b.token) })
 	var live [][]any
@@ -132,4 +131,10 @@ func scanMapValues(rows *gocql.Iter) []int {
 	var elements map[int]int
 	rows.Scan(&elements)
 	return slices.Sorted(maps.Values(elements))
+}
+
+// tokenOf holds for ASCII keys, since Cassandra's Murmur3 takes bytes as signed.
+func tokenOf(key string) int64 {
+	token, _ := murmur3.StringSum128(key)
+	return int64(token)
 }

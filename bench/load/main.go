@@ -3,11 +3,13 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/gocql/gocql"
@@ -27,10 +29,14 @@ type job struct {
 	Limit      int
 	Trace      bool
 	Rate       float64 // operations a second among all workers; as many as they can if zero
+	OpenLoop   bool    // every operation that the rate calls for is made, and timed from when it was due
+	Table      string  // if not the one named after the workload
+
+	Compression string
+	TLS         *struct{ CA, Username, Password string }
 
 	// For time series.
 	DataSet      string
-	Table        string
 	TableOptions string
 	Collection   string // the kind of MongoDB collection, or none for CQL
 	Lengths      []int
@@ -38,6 +44,10 @@ type job struct {
 
 func (j job) duration() time.Duration {
 	return time.Duration(j.Seconds * float64(time.Second))
+}
+
+func (j job) table() string {
+	return "bench." + strings.ReplaceAll(cmp.Or(j.Table, "for-"+j.Name), "-", "_")
 }
 
 // A workload creates and fills its tables once, and is then run any number of times.
@@ -60,6 +70,10 @@ var workloads = map[string]workload{
 	"samples":     {run: runSampleReads},
 	"ingest":      {run: runIngest},
 	"pipeline":    {run: runPipeline},
+	"order-load":  {createOrders, loadOrders},
+	"order-read":  {run: orderReadsAndWrites(0)},
+	"order-slice": {run: runOrderSlices},
+	"order-mix":   {run: orderReadsAndWrites(0.5)},
 }
 
 func main() {
@@ -71,6 +85,9 @@ func main() {
 	for name, f := range features {
 		workloads[name] = workload{f.prepare, f.run}
 	}
+	for name := range ycsbWorkloads {
+		workloads[name] = workload{loadYCSB, runYCSB}
+	}
 	var j job
 	must(json.Unmarshal([]byte(os.Args[1]), &j))
 	must(json.NewEncoder(os.Stdout).Encode(perform(j)))
@@ -78,6 +95,12 @@ func main() {
 
 func perform(j job) any {
 	switch j.Task {
+	case "connect":
+		connect(j, latency)
+		return nil
+	case "add-role":
+		addRole(j)
+		return nil
 	case "prepare":
 		createKeyspace(j)
 		named(workloads, j.Name).prepare(connect(j, throughput), j)
@@ -104,6 +127,8 @@ func perform(j job) any {
 		return nil
 	case "count-amended":
 		return countAmended(j)
+	case "list-noise":
+		return noise
 	case "list-samples":
 		return named(dataSets, j.DataSet).stored(j.Rows)
 	case "fill-samples":

@@ -5,16 +5,11 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/gocql/gocql"
 )
 
 const readingsPerSensor = 1000
-
-func seriesTable(j job) string {
-	return "bench." + strings.ReplaceAll(j.Name, "-", "_")
-}
 
 func sensors(j job) int {
 	return max(1, j.Rows/readingsPerSensor)
@@ -29,8 +24,8 @@ func readingOf(sensor, index int) float64 {
 }
 
 func fillSeries(session *gocql.Session, j job) {
-	createTable(session, seriesTable(j), "sensor int, at bigint, reading double, PRIMARY KEY (sensor, at)")
-	insert := fmt.Sprintf("INSERT INTO %s (sensor, at, reading) VALUES (?, ?, ?)", seriesTable(j))
+	createTable(session, j.table(), "sensor int, at bigint, reading double, PRIMARY KEY (sensor, at)")
+	insert := fmt.Sprintf("INSERT INTO %s (sensor, at, reading) VALUES (?, ?, ?)", j.table())
 	fill(session, insert, sensors(j)*readingsPerSensor, 100, func(i int) []any {
 		sensor, index := i/readingsPerSensor, i%readingsPerSensor
 		return []any{sensor, timeOf(index), readingOf(sensor, index)}
@@ -40,7 +35,7 @@ func fillSeries(session *gocql.Session, j job) {
 func slicesOf(length int) func(job) measurement {
 	return func(j job) measurement {
 		session := connect(j, throughput)
-		query := fmt.Sprintf("SELECT at, reading FROM %s WHERE sensor = ? AND at >= ? AND at < ?", seriesTable(j))
+		query := fmt.Sprintf("SELECT at, reading FROM %s WHERE sensor = ? AND at >= ? AND at < ?", j.table())
 		return drive(j, func(int) operation {
 			var at int64
 			var reading float64

@@ -26,6 +26,13 @@ func connect(j job, tune func(*gocql.ClusterConfig)) *gocql.Session {
 		config.HostFilter = gocql.WhiteListHostFilter(j.Hosts...)
 		config.PoolConfig.HostSelectionPolicy = gocql.TokenAwareHostPolicy(gocql.RoundRobinHostPolicy())
 	}
+	if j.Compression != "" {
+		config.Compressor = named(map[string]gocql.Compressor{"snappy": gocql.SnappyCompressor{}}, j.Compression)
+	}
+	if j.TLS != nil {
+		config.SslOpts = &gocql.SslOptions{CaPath: j.TLS.CA, EnableHostVerification: true}
+		config.Authenticator = gocql.PasswordAuthenticator{Username: j.TLS.Username, Password: j.TLS.Password}
+	}
 	tune(config)
 	session, err := config.CreateSession()
 	must(err)
@@ -46,6 +53,13 @@ func createKeyspace(j job) {
 	defer session.Close()
 	replication := fmt.Sprintf("{'class': 'SimpleStrategy', 'replication_factor': %d}", j.Replicas)
 	must(session.Query("CREATE KEYSPACE IF NOT EXISTS bench WITH replication = " + replication).Exec())
+}
+
+// addRole gives the role `bench` the password of the job's own login.
+func addRole(j job) {
+	session := connect(j, latency)
+	must(session.Query(fmt.Sprintf("CREATE ROLE bench WITH LOGIN = true AND PASSWORD = '%s'", j.TLS.Password)).Exec())
+	must(session.Query("GRANT ALL ON ALL KEYSPACES TO bench").Exec())
 }
 
 func createTable(session *gocql.Session, table, columns string) {

@@ -37,8 +37,8 @@ func newValueTable(session *gocql.Session, j job) valueTable {
 	return valueTable{
 		session: session,
 		size:    j.ValueBytes,
-		insert:  fmt.Sprintf("INSERT INTO bench.values_%s (id, value) VALUES (?, ?)", j.Name),
-		find:    fmt.Sprintf("SELECT value FROM bench.values_%s WHERE id = ?", j.Name),
+		insert:  fmt.Sprintf("INSERT INTO %s (id, value) VALUES (?, ?)", j.table()),
+		find:    fmt.Sprintf("SELECT value FROM %s WHERE id = ?", j.table()),
 	}
 }
 
@@ -72,7 +72,7 @@ func (t valueTable) check(id int64, version uint64) error {
 }
 
 func createValues(session *gocql.Session, j job) {
-	createTable(session, "bench.values_"+j.Name, "id bigint PRIMARY KEY, value blob")
+	createTable(session, j.table(), "id bigint PRIMARY KEY, value blob")
 }
 
 func fillValues(session *gocql.Session, j job) {
@@ -134,7 +134,7 @@ func readsAndWrites(writeShare float64) func(job) measurement {
 // Afterwards one of the rows must refuse a write that expects another value.
 func runConditionalWrites(j job) measurement {
 	table := newValueTable(connect(j, throughput), j)
-	swap := fmt.Sprintf("UPDATE bench.values_%s SET value = ? WHERE id = ? IF value = ?", j.Name)
+	swap := fmt.Sprintf("UPDATE %s SET value = ? WHERE id = ? IF value = ?", j.table())
 	expect := func(wanted bool, statement string, values ...any) error {
 		applied, err := table.session.Query(statement, values...).MapScanCAS(map[string]any{})
 		if err == nil && applied != wanted {

@@ -1,7 +1,8 @@
 /** The databases that the time-series suites compare, each behind one way to borrow it. */
 import { format, progress, ratio, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
-import { perCpuSecond, total, type Job, type Measurement, type Target } from '../target.ts';
+import { best, runWhole, turn, type TimedJob, warm, whole } from '../rounds.ts';
+import { total, type Measurement, type Target } from '../target.ts';
 import { DATA_SETS, FRESH_ROWS, fill, ingest, LENGTHS, preparePipeline, reads, samplesIn, WAYS } from './jobs.ts';
 
 export interface Contender {
@@ -26,13 +27,13 @@ export function contenders(rig: Rig, { writes = false } = {}): Contender[] {
   const cassandra = (
     name: string,
     borrow: Rig['withWarmCassandra'],
-    warm: (target: Target) => Promise<void>,
+    warmFirst: (target: Target) => Promise<void>,
   ): Contender => ({
     name,
     kind: 'cassandra',
     async use(use) {
       const used = await borrow(async (target) => {
-        if (!warmed.has(target)) await warm(target);
+        if (!warmed.has(target)) await warmFirst(target);
         warmed.add(target);
         return { result: await use(target) };
       });
@@ -97,25 +98,15 @@ export function columns<Result>(
 export async function throughput(
   target: Target,
   { kind }: Contender,
-  job: Job,
+  job: TimedJob,
   { writes = false } = {},
 ): Promise<Measurement> {
   if (kind !== 'cassandra') {
     await runWhole(target, job);
     if (writes) await target.settle();
   }
-  const runs: Measurement[] = [];
-  while (runs.length < ROUNDS) runs.push(await runWhole(target, job));
-  const owedPerOperation = writes ? (await target.settle()) / total(runs).operations : 0;
-  const rounds = runs.map((run) => ({ ...run, cpuSeconds: run.cpuSeconds + owedPerOperation * run.operations }));
-  return kind === 'cenotaph' ? total(rounds) : rounds.reduce((a, b) => (perCpuSecond(b) > perCpuSecond(a) ? b : a));
-}
-
-/** These suites' tables have no column for failures, so ours end the suite. A peer's are printed, and are not operations. */
-export async function runWhole(target: Target, job: Job): Promise<Measurement> {
-  const run = await target.run(job);
-  if (run.firstError && (target.name === 'Cenotaph' || run.operations === 0)) throw new Error(run.firstError);
-  return run;
+  const rounds = (await turn(target, { ...job, writes }, ROUNDS)).map((round) => whole(target, round));
+  return kind === 'cenotaph' ? total(rounds) : best(rounds);
 }
 
 async function warmUp(target: Target, leastSeconds: number, withReads: boolean): Promise<void> {
@@ -128,12 +119,5 @@ async function warmUp(target: Target, leastSeconds: number, withReads: boolean):
     if (withReads) jobs.push(...LENGTHS.map((length) => reads(samples, length, seconds)));
     jobs.push(...WAYS.map((way) => ingest(samples, way, seconds)));
   }
-  for (let loadedSeconds = 0; loadedSeconds < leastSeconds;) {
-    for (const job of jobs) {
-      const run = await target.run(job);
-      loadedSeconds += run.seconds;
-      progress(`Cassandra, warming on ${job.name} ${job.limit}: ${format(perCpuSecond(run))} per CPU-second`);
-    }
-  }
-  await target.settle();
+  await warm(target, jobs, leastSeconds);
 }

@@ -1,5 +1,6 @@
 /** The load generator's time-series jobs. */
-import type { Job, Target } from '../target.ts';
+import type { TimedJob } from '../rounds.ts';
+import type { Target } from '../target.ts';
 
 /** bench/load/samples.go has a data set of each name. */
 export const DATA_SETS = ['vehicles', 'trades', 'unseen'];
@@ -31,16 +32,16 @@ export function fill(target: Target, samples: Samples, way = 'batches'): Promise
   return target.load('fill-samples', { name: 'fill', ...samples, workers, limit: ROWS_PER_WRITE[way] });
 }
 
-export function reads(samples: Samples, length: number, seconds: number): Job {
+export function reads(samples: Samples, length: number, seconds: number): TimedJob {
   return { name: 'samples', ...samples, workers: READERS, limit: length, seconds };
 }
 
-export function ingest(samples: Samples, way: string, seconds: number): Job {
+export function ingest(samples: Samples, way: string, seconds: number): TimedJob {
   return { name: 'ingest', ...samples, workers: WRITERS, limit: ROWS_PER_WRITE[way], seconds };
 }
 
 /** Creates the pipeline's two tables, and returns its job. */
-export async function preparePipeline(target: Target, name: string, seconds: number): Promise<Job> {
+export async function preparePipeline(target: Target, name: string, seconds: number): Promise<TimedJob> {
   const raw = samplesIn(name, 'vehicles');
   for (const table of [raw.table, `${raw.table}_corrected`]) await fill(target, { ...raw, table });
   return { name: 'pipeline', ...raw, workers: PIPELINES, limit: TRIP_ROWS, seconds };

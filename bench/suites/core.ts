@@ -26,9 +26,12 @@ export async function cluster(rig: Rig): Promise<void> {
   print(`Cluster: three nodes, QUORUM, ${IN_FLIGHT} requests in flight`, workloads, rows);
 }
 
+export function coreWorkload(name: string, seconds: number, { rows }: Options): Workload {
+  return { name, writes: WRITING.has(name), seconds, workers: IN_FLIGHT, rows, valueBytes: VALUE_BYTES };
+}
+
 function workloadsOf(names: readonly string[], seconds: number, options: Options): Workload[] {
-  const sizes = { seconds, workers: IN_FLIGHT, rows: options.rows, valueBytes: VALUE_BYTES };
-  return chosen(names, options).map((name) => ({ name, writes: WRITING.has(name), ...sizes }));
+  return chosen(names, options).map((name) => coreWorkload(name, seconds, options));
 }
 
 function scheduleOf(warmSeconds: number, { turns, cassandraTurns }: Options): Schedule {

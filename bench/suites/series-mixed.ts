@@ -2,12 +2,12 @@
 import { chosen } from '../options.ts';
 import { format, printTable, ratio, type Row } from '../report.ts';
 import type { Rig } from '../rig.ts';
-import { type Contender, contenders, onEach, runWhole } from '../series/contenders.ts';
+import { runWhole } from '../rounds.ts';
+import { type Contender, contenders, onEach } from '../series/contenders.ts';
 import { fill, FRESH_ROWS, ingest, LENGTHS, reads, ROWS_PER_WRITE, samplesIn, WAYS } from '../series/jobs.ts';
 import { perSecond, type Target } from '../target.ts';
 
 const READS_PER_SECOND = 250;
-const WATCH_EVERY_MS = 50;
 /** Both make flushes, and so compactions, come every few seconds rather than every few minutes. */
 const SMALL_MEMTABLES = ['--memory-budget', '32MiB'];
 const FREQUENT_FLUSHES = 'WITH memtable_flush_period_in_ms = 1500';
@@ -32,7 +32,7 @@ export async function seriesMixed(rig: Rig): Promise<void> {
       const most = perSecond(await runWhole(target, ingest(samples, way, 2 * seriesSeconds)));
       const writing = { ...ingest(samples, way, 8 * seriesSeconds), rate: most / 2 };
       const both = Promise.all([runWhole(target, writing), runWhole(target, paced(8))]);
-      const merged = await countMergedFiles(target, samples.table, both);
+      const merged = await target.countMergedFiles(samples.table, both);
       const [written, busy] = await both;
       rows.push({
         Server: name,
@@ -53,13 +53,4 @@ export async function seriesMixed(rig: Rig): Promise<void> {
   const results = await onEach(contenders(rig), 'reads beside writes', measure, SMALL_MEMTABLES);
   const rows = ways.flatMap((_, i) => results.map(([, byWay]) => byWay[i]));
   printTable(`Series: ${format(READS_PER_SECOND)} reads a second of ${LENGTHS[0]} rows, beside writes`, rows);
-}
-
-/** The table's data files that disappear until `work` ends, which shows that compaction ran. */
-async function countMergedFiles(target: Target, table: string, work: Promise<unknown>): Promise<number> {
-  const seen = new Set(target.dataFiles(table));
-  const timer = setInterval(() => target.dataFiles(table).forEach((path) => seen.add(path)), WATCH_EVERY_MS);
-  await work.finally(() => clearInterval(timer));
-  for (const path of target.dataFiles(table)) seen.delete(path);
-  return seen.size;
 }
