@@ -1,6 +1,7 @@
 /** Turns a setting into a command-line flag, and a flag's text into a number or a table's name. */
 import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
+import { withoutLogin } from '../server/setting-kinds.ts';
 import { defaultOf, type Setting, SetupError } from '../server/settings.ts';
 
 /** `adminPort` is `--admin-port`. */
@@ -17,6 +18,9 @@ export function optionFor(flags: string, setting: Setting<unknown>): Option {
       try {
         return setting.parse(text);
       } catch (error) {
+        // Commander would quote the whole argument.
+        if (withoutLogin(text) !== text)
+          throw new SetupError(`${flags} cannot be ${withoutLogin(text)}. ${messageOf(error)}`);
         throw new InvalidArgumentError(messageOf(error));
       }
     });
