@@ -4,7 +4,7 @@
  */
 import { Slice } from '../base/slice.ts';
 import type { Writer } from '../base/writer.ts';
-import { Cell, compareCells, type Floor, FOREVER, readSized, ROW_DELETION, writeSize } from './cell.ts';
+import { Cell, compareCells, type Floor, FOREVER, NO_FLOOR, readSized, ROW_DELETION, writeSize } from './cell.ts';
 import { beginEntry, endEntry, endKey, type Entry } from './entry.ts';
 import { combineFloors } from './fragment.ts';
 import type { Layout } from './layout.ts';
@@ -91,6 +91,7 @@ export class MergedEntry {
   shadow(floor: Floor, layout: Layout): boolean {
     let any = false;
     const rowFloor = this.floorUnder(ROW_DELETION, floor);
+    if (rowFloor === NO_FLOOR && layout.droppedAt === undefined) return false;
     for (let place = this.count - 1; place >= 0; place--) {
       const cell = this.cells[place];
       const above = cell.slot === ROW_DELETION ? floor : rowFloor;

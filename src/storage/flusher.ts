@@ -1,13 +1,13 @@
 /**
  * Keeps memtables within their budget and the commit log short, by flushing one memtable at a time. When flushes fall
- * behind, writes wait.
+ * behind, writes wait: a little at a time, as room is handed out in step with the flush.
  */
 import { Serial } from '../base/serial.ts';
 import { Signal } from '../base/signal.ts';
 import type { Clock } from '../env/clock.ts';
 import type { Health } from './health.ts';
 import type { CommitLog } from './log/commit-log.ts';
-import { Cancelled } from './rewrite/pace.ts';
+import { Cancelled, type Progress } from './rewrite/pace.ts';
 import type { Rewriter } from './rewrite/rewriter.ts';
 import { bytesOf } from './source.ts';
 import type { TableStore } from './table-store.ts';
@@ -15,6 +15,9 @@ import type { TableStore } from './table-store.ts';
 /** A table that is seldom written is flushed once it holds back this many segments. */
 const MAX_SEGMENTS = 8;
 const RETRY_MS = 1000;
+/** Of the room that is left when a flush starts: what writes may take at once, and what only as it proceeds. */
+const FREE_SHARE = 0.3;
+const EARNED_SHARE = 0.6;
 
 export interface FlusherParts {
   readonly clock: Clock;
@@ -39,6 +42,7 @@ export class Flusher {
   private readonly flushes = new WeakMap<TableStore, number>();
   /** Why the last flush failed, and when. */
   private failure: { readonly error: Error; readonly atMs: number } | undefined = undefined;
+  private current: (Progress & { readonly allEntries: number; readonly roomBytes: number }) | undefined = undefined;
   private readonly queue = new Serial();
   private readonly progress = new Signal();
 
@@ -52,7 +56,10 @@ export class Flusher {
   }
 
   get isFull(): boolean {
-    return this.sizeBytes > this.parts.budgetBytes;
+    const { current } = this;
+    if (current === undefined || current.entries >= current.allEntries) return this.sizeBytes > this.parts.budgetBytes;
+    const share = FREE_SHARE + (EARNED_SHARE * current.entries) / current.allEntries;
+    return this.sizeBytes > this.parts.budgetBytes - (1 - share) * current.roomBytes;
   }
 
   /** Waits for room in the memtables. Throws if flushes are failing, since then there will be none. */
@@ -81,6 +88,7 @@ export class Flusher {
         throw this.failure.error;
       } finally {
         this.running--;
+        this.current = undefined;
         if (tidies) this.recount();
       }
     });
@@ -110,7 +118,13 @@ export class Flusher {
   private async flushFrozen(store: TableStore, tidies: boolean): Promise<void> {
     this.parts.health.check();
     if (store.frozen.length > 0) {
-      await this.parts.rewriter.rewrite(store, store.frozen);
+      this.current = {
+        entries: 0,
+        allEntries: store.frozen.reduce((sum, { stats }) => sum + stats.entries, 0),
+        roomBytes: Math.max(this.parts.budgetBytes - this.sizeBytes, 0),
+        onSlice: () => this.progress.notify(),
+      };
+      await this.parts.rewriter.rewrite(store, store.frozen, undefined, undefined, this.current);
       this.completed++;
       this.flushes.set(store, this.flushesOf(store) + 1);
     }

@@ -26,16 +26,25 @@ export class SourceStats {
   /** Counts an entry and returns its newest timestamp. */
   addEntry(entry: MergedEntry, liveUntil: number): number {
     let newest = NO_TIMESTAMP;
+    let oldest = this.oldestTimestamp;
+    let { oldestStamp, newestStamp } = this;
     let deletes = false;
     for (let place = 0; place < entry.count; place++) {
       const cell = entry.cells[place];
+      const { stamp } = cell;
       const timestamp = Number(cell.timestamp);
-      newest = Math.max(newest, timestamp);
-      this.addWrite(timestamp, cell.stamp);
-      if (cell.mortal) this.newestMortal = Math.max(this.newestMortal, timestamp);
+      if (timestamp > newest) newest = timestamp;
+      if (timestamp < oldest) oldest = timestamp;
+      if (stamp > newestStamp) newestStamp = stamp;
+      if (stamp < oldestStamp) oldestStamp = stamp;
+      if (!cell.mortal) continue;
+      this.newestMortal = Math.max(this.newestMortal, timestamp);
       if (cell.deleted) this.lastDeathStamp = Math.max(this.lastDeathStamp, cell.deathStamp);
       deletes ||= cell.deleted;
     }
+    this.oldestTimestamp = oldest;
+    this.oldestStamp = oldestStamp;
+    this.newestStamp = newestStamp;
     this.entries++;
     if (liveUntil > this.liveUntil) this.liveUntil = liveUntil;
     if (liveUntil === 0) this.deadEntries++;
@@ -45,17 +54,13 @@ export class SourceStats {
 
   addFragment(floor: Floor): void {
     const timestamp = Number(floor.timestamp);
-    this.addWrite(timestamp, floor.stamp);
+    this.oldestTimestamp = Math.min(this.oldestTimestamp, timestamp);
+    this.oldestStamp = Math.min(this.oldestStamp, floor.stamp);
+    this.newestStamp = Math.max(this.newestStamp, floor.stamp);
     this.newestMortal = Math.max(this.newestMortal, timestamp);
     this.newestFragment = Math.max(this.newestFragment, timestamp);
     this.lastDeathStamp = Math.max(this.lastDeathStamp, floor.stamp);
     this.deletions++;
-  }
-
-  private addWrite(timestamp: number, stamp: number): void {
-    if (timestamp < this.oldestTimestamp) this.oldestTimestamp = timestamp;
-    if (stamp < this.oldestStamp) this.oldestStamp = stamp;
-    if (stamp > this.newestStamp) this.newestStamp = stamp;
   }
 }
 

@@ -16,7 +16,7 @@ export async function mergeSources(
   const { entry } = scan;
   const { progress } = pace;
   let next = 0;
-  await pace.repeat(() => {
+  const step = (): number => {
     const work = scan.nextEntry();
     if (work === 0 && next === spans.length) return 0;
     if (work === 0) {
@@ -27,7 +27,8 @@ export async function mergeSources(
     purge.apply(entry);
     if (entry.count > 0) outputs.addEntry(entry);
     return work;
-  });
+  };
+  await pace.repeat(step, () => outputs.syncIfDue());
   scan.openFragments(EVERYTHING);
   await pace.repeat(() => {
     const fragment = scan.nextFragment();

@@ -17,6 +17,8 @@ import { isScrap, staysMerged, Windows } from './windows.ts';
 /** Further windows share a file, which its next compaction splits. */
 const MAX_WINDOWS = 32;
 const NO_WINDOW = -1;
+/** A sync of much more would hold up those of the commit log, and so every write. */
+const MAX_UNSYNCED_BYTES = 4 * 2 ** 20;
 
 export interface Output {
   readonly generation: number;
@@ -33,6 +35,7 @@ export class Outputs {
   /** The window of each cell of the entry at hand, and the cells of one of them. */
   private readonly numbers: number[] = [];
   private readonly part = new MergedEntry();
+  private syncedBytes = 0;
 
   constructor(
     private readonly context: SSTableContext,
@@ -70,19 +73,31 @@ export class Outputs {
     this.writerFor(number).addFragment(fragment, fragment);
   }
 
+  syncIfDue(): Promise<unknown> | undefined {
+    let bytes = 0;
+    for (const { writer } of this.byWindow.values()) bytes += writer.sections.written;
+    if (bytes - this.syncedBytes < MAX_UNSYNCED_BYTES) return undefined;
+    this.syncedBytes = bytes;
+    return this.sync();
+  }
+
   /** Makes the files durable. */
   async finish(origin: Pick<Summary, 'dueBeforeStamp' | 'rewrites'>): Promise<void> {
     const { clock, files, random } = this.context.env;
-    for (const [number, { writer, file, path }] of this.byWindow) {
+    for (const [number, { writer }] of this.byWindow) {
       const window = number === NO_WINDOW ? this.kept : this.windows!.windowOf(number);
       await writer.finish({ ...origin, window, id: random.bytes(8).toString('hex') }, clock);
-      await synced(file.sync(), path);
     }
+    await this.sync();
     if (this.byWindow.size > 0) await synced(files.syncDirectory(this.store.directory), this.store.directory);
   }
 
   close(): void {
     for (const { file } of this.all) file.close();
+  }
+
+  private async sync(): Promise<void> {
+    for (const { file, path } of this.all) await synced(file.sync(), path);
   }
 
   private admit(number: number): number {

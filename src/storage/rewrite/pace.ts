@@ -16,6 +16,7 @@ const MAX_REST_MS = 100;
 export interface Progress {
   /** Of its inputs. */
   entries: number;
+  readonly onSlice?: () => void;
 }
 
 /** What all of a node's jobs share. */
@@ -37,15 +38,18 @@ export class Pace {
     private readonly entriesPerMs: () => number,
   ) {}
 
-  /** Calls `step`, which returns the work that it did, until it does none. */
-  async repeat(step: () => number): Promise<void> {
+  /** Calls `step`, which returns the work that it did, until it does none, and `between` after each slice. */
+  async repeat(step: () => number, between?: () => Promise<unknown> | undefined): Promise<void> {
     const { pacing, progress } = this;
     const { clock } = pacing;
     this.check();
     for (let { entries } = progress, owedMs = 0; this.runSlice(step); entries = progress.entries) {
       const ownMs = clock.elapsedMs() - pacing.spentMs;
+      progress.onSlice?.();
       await nextTurn(clock);
       const requestsMs = clock.elapsedMs() - pacing.spentMs - ownMs;
+      const pause = between?.();
+      if (pause) await pause;
       this.check();
       owedMs = Math.max(owedMs + (progress.entries - entries) / this.entriesPerMs() - this.sliceMs - requestsMs, 0);
       this.sliceMs = Math.max(MIN_SLICE_MS, SHARE_OF_REQUESTS * requestsMs);

@@ -7,31 +7,29 @@ const MAX_CHUNK_BYTES = 2 ** OFFSET_BITS;
 
 export class Arena {
   readonly chunks: DataView[] = [];
-  /** The last chunk, as bytes. */
-  bytes = new Uint8Array(0);
   sizeBytes = 0;
+  private readonly buffers: Uint8Array[] = [];
+  /** Of the last chunk. */
+  private capacity = 0;
   private used = 0;
 
-  /** Returns the place of `count` fresh bytes in the last chunk. */
+  /** Returns the address of `count` fresh bytes. */
   allocate(count: number): number {
-    if (this.used + count > this.bytes.length) {
+    if (this.used + count > this.capacity) {
       const usual = Math.min(Math.max(FIRST_CHUNK_BYTES, this.sizeBytes >>> 2), MAX_CHUNK_BYTES);
-      this.bytes = new Uint8Array(Math.max(usual, count));
-      this.chunks.push(viewOf(this.bytes));
-      this.sizeBytes += this.bytes.length;
+      const bytes = new Uint8Array((this.capacity = Math.max(usual, count)));
+      this.buffers.push(bytes);
+      this.chunks.push(viewOf(bytes));
+      this.sizeBytes += bytes.length;
       this.used = 0;
     }
-    const at = this.used;
+    const address = ((this.chunks.length - 1) << OFFSET_BITS) | this.used;
     this.used += count;
-    return at;
+    return address;
   }
 
-  get view(): DataView {
-    return this.chunks[this.chunks.length - 1];
-  }
-
-  /** The address of a place in the last chunk. */
-  addressOf(at: number): number {
-    return ((this.chunks.length - 1) << OFFSET_BITS) | at;
+  /** Moves bytes within the chunk of `address`, from and to offsets in it. */
+  shift(address: number, target: number, start: number, end: number): void {
+    this.buffers[address >>> OFFSET_BITS].copyWithin(target, start, end);
   }
 }

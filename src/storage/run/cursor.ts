@@ -31,9 +31,10 @@ export class Cursor {
   private step = 1;
   /** Since the last seek. */
   private moves = 0;
-  /** The entries of this leaf, as far as this slot, are known to be within the limit. */
-  private clearLeaf: Node | undefined = undefined;
-  private clearSlot = 0;
+  /** How far a scan has looked ahead, and whether all up to there is within the limit. */
+  private aheadLeaf: Node | undefined = undefined;
+  private aheadSlot = 0;
+  private isAheadClear = false;
   private time = ALL_ENTRIES;
   /** Exclusive going forward, inclusive in reverse. */
   private limit = EVERYTHING.to;
@@ -86,7 +87,7 @@ export class Cursor {
     this.step = reversed ? -1 : 1;
     this.time = time;
     this.moves = 0;
-    this.clearLeaf = undefined;
+    this.aheadLeaf = undefined;
     this.limit = reversed ? from : to;
     this.limitPrefix = prefixOf(this.limit);
     this.skipped = false;
@@ -103,7 +104,7 @@ export class Cursor {
     this.skipped = false;
     this.slots[this.level] += count * this.step;
     if (!this.settle(undefined, 0)) return false;
-    if (++this.moves % PREFETCH_ENTRIES === 2) this.lookAhead();
+    if (++this.moves >= 2 && !this.isAhead(this.leaf, this.slot)) this.lookAhead();
     return true;
   }
 
@@ -155,8 +156,14 @@ export class Cursor {
   private lookAhead(): void {
     const { leaf, slot, step } = this;
     leaf.prefetch(slot + step, step);
-    this.clearSlot = Math.max(0, Math.min(slot + step * PREFETCH_ENTRIES, leaf.count - 1));
-    this.clearLeaf = this.isPast(leaf, this.clearSlot, this.limit, this.limitPrefix) ? undefined : leaf;
+    this.aheadLeaf = leaf;
+    this.aheadSlot = Math.max(0, Math.min(slot + step * PREFETCH_ENTRIES, leaf.count - 1));
+    this.isAheadClear = !this.isPast(leaf, this.aheadSlot, this.limit, this.limitPrefix);
+  }
+
+  /** Whether it has looked beyond the slot. */
+  private isAhead(leaf: Node, slot: number): boolean {
+    return leaf === this.aheadLeaf && this.step * (this.aheadSlot - slot) > 0;
   }
 
   /** Moves on from the current slot, itself included, until it is a candidate in a leaf. */
@@ -175,7 +182,7 @@ export class Cursor {
         continue;
       }
       slots[this.level] = slot;
-      const isClear = node === this.clearLeaf && this.step * (this.clearSlot - slot) >= 0;
+      const isClear = this.isAheadClear && this.isAhead(node, slot - step);
       if (!isClear && this.isPast(node, slot, this.limit, this.limitPrefix)) return (this.valid = false);
       if (node.children === undefined) {
         node.loadEntry(slot, this.entry);

@@ -19,7 +19,7 @@ const LIVE_UNTIL = 16;
 
 /** An address is a chunk's number, then this many bits of offset. */
 export const OFFSET_BITS = 20;
-const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
+export const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
 
 export const PREFETCH_ENTRIES = 16;
 const CACHE_LINE_BYTES = 64;

@@ -22,7 +22,7 @@ const BLOOM_PART_BYTES = 1024 * 1024;
 /** Appends sections to a file, several to a write. */
 export class SectionWriter {
   private readonly out = new Writer();
-  private written = 0;
+  written = 0;
 
   constructor(
     private readonly file: File,
@@ -127,7 +127,7 @@ export class SSTableWriter {
   private partitions = 0;
 
   constructor(
-    private readonly sections: SectionWriter,
+    readonly sections: SectionWriter,
     private readonly bloom: BloomFilter,
     private readonly tuning: Tuning,
   ) {
