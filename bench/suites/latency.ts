@@ -67,10 +67,16 @@ export async function latency(rig: Rig): Promise<void> {
   };
   await rig.withCenotaph(measureOurSide, [], STALL_PROBE);
 
-  const rows = [];
-  for (const [match, run] of ours) {
-    rows.push(row(match, run, await match.peer?.borrow((target) => paced(target, match)).catch(reportFailure)));
+  const theirs = new Map<Match, Measurement>();
+  for (const peer of peers) {
+    const measure = async (target: Target) => {
+      // A Cassandra that was frozen first catches up with its timers.
+      await target.settle();
+      for (const match of ours.keys()) if (match.peer === peer) theirs.set(match, await paced(target, match));
+    };
+    await peer.borrow(measure).catch(reportFailure);
   }
+  const rows = [...ours].map(([match, run]) => row(match, run, theirs.get(match)));
   printTable('Latency: the most per second, and p99 at half of the lesser of the two', rows);
 }
 
@@ -87,7 +93,6 @@ function peersOf(rig: Rig, workloads: readonly Workload[]): Peer[] {
   return peers;
 }
 
-/** The lead-in lets a Cassandra that was frozen catch up with its timers. */
 async function paced(target: Target, { workload, rate }: Match): Promise<Measurement> {
   const job = (rounds: number) => ({ ...workload, rate, openLoop: true, seconds: rounds * workload.seconds });
   await target.run(job(LEAD_IN));
