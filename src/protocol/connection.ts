@@ -21,6 +21,7 @@ const MAX_RUNNING_BYTES = 4 * MIB;
 /** Less than this is no backlog, and a socket may not say when it has gone. */
 const BACKLOG_BYTES = 64 * 1024;
 const MAX_UNREAD_EVENTS = 10_000;
+const REQUESTS_PER_LOOK_AT_CLOCK = 8;
 
 /** What a running request holds besides its body. */
 const REQUEST_OVERHEAD_BYTES = 1024;
@@ -33,6 +34,8 @@ export class Connection implements Receiver, RequestSink, Link {
   /** A `lost` connection reads no more, and closes once its running requests are answered. */
   private state: 'reading' | 'paused' | 'lost' | 'closed' = 'reading';
   private flushScheduled = false;
+  private hasYielded = false;
+  private driver: string | undefined = undefined;
   private dismissal: Dismissal | undefined = undefined;
   private refusal: ClientError | undefined = undefined;
   private runningBytes = 0;
@@ -83,7 +86,7 @@ export class Connection implements Receiver, RequestSink, Link {
 
   accept(stream: number, flags: number, opcode: number, body: BodyReader): void {
     if (this.refusal) this.refuse(stream, this.refusal);
-    else if (this.dismissal) this.dismissal.held.add(stream);
+    else if (this.dismissal) this.dismissal.hold(stream, flags, opcode, body);
     else this.session.handle(stream, flags, opcode, body);
   }
 
@@ -91,7 +94,8 @@ export class Connection implements Receiver, RequestSink, Link {
     this.session.fail(new Request(stream), error);
   }
 
-  reframe({ version, codec, segments }: Framing): void {
+  reframe({ version, driver, codec, segments }: Framing): void {
+    this.driver = driver;
     this.inbox.reframe(version, codec, segments);
     this.outbox.reframe(codec, segments);
   }
@@ -121,6 +125,7 @@ export class Connection implements Receiver, RequestSink, Link {
   /** Refuses new requests, and closes once the running ones are answered. */
   dismiss(): void {
     this.dismissal ??= new Dismissal(this.services.env.clock, {
+      driver: () => this.driver,
       isRunning: () => this.runningBytes > 0,
       refuse: (stream, error) => this.refuse(stream, error),
       close: () => {
@@ -148,8 +153,12 @@ export class Connection implements Receiver, RequestSink, Link {
     const unsentRoom = (this.load.maySend ? MAX_UNSENT_BYTES : BACKLOG_BYTES) - this.socket.unsentBytes;
     try {
       let full: boolean;
-      do full = this.outbox.sizeBytes >= unsentRoom || this.isBusy();
-      while (!full && this.inbox.deliver());
+      let begun = 0;
+      let untilMs = Infinity;
+      do {
+        if (++begun % REQUESTS_PER_LOOK_AT_CLOCK === 0 || this.load.yielded > 0) untilMs = this.checkShare(untilMs);
+        full = this.hasYielded || this.outbox.sizeBytes >= unsentRoom || this.isBusy();
+      } while (!full && this.inbox.deliver());
       if (full && this.state === 'reading') this.socket.pause();
       if (!full && this.state === 'paused') this.socket.resume();
       this.state = full ? 'paused' : 'reading';
@@ -161,6 +170,24 @@ export class Connection implements Receiver, RequestSink, Link {
     }
     this.noteArriving(this.inbox.sizeBytes);
   }
+
+  /** Returns when its share ends. The share starts at the first look, so that a lone request costs none. */
+  private checkShare(untilMs: number): number {
+    const { load, services } = this;
+    const nowMs = services.env.clock.elapsedMs();
+    if (nowMs > untilMs) {
+      this.hasYielded = true;
+      load.yielded++;
+      services.env.clock.defer(this.goOn);
+    }
+    return Math.min(untilMs, nowMs + load.shareMs);
+  }
+
+  private readonly goOn = (): void => {
+    this.hasYielded = false;
+    this.load.yielded--;
+    if (this.state === 'paused') this.serve();
+  };
 
   /** Every connection may run one request, so each is woken by an answer of its own and none starves. */
   private isBusy(): boolean {

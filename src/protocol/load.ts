@@ -7,6 +7,8 @@ const MAX_RUNNING_BYTES = 32 * MIB;
 const MAX_ARRIVING_BYTES = 128 * MIB;
 const MAX_UNSENT_BYTES = 128 * MIB;
 const MAX_BEHIND_MS = 10_000;
+/** A turn that took on more than this of new requests would make those under way, and pings, miss their timeouts. */
+const TURN_MS = 40;
 
 /** The work that requests have started elsewhere in the node, some of which outlasts their answers. */
 export interface Work {
@@ -17,6 +19,8 @@ export class Load {
   runningBytes = 0;
   arrivingBytes = 0;
   unsentBytes = 0;
+  /** How many connections have used up their share of this turn. */
+  yielded = 0;
   /** Since when each client that has a backlog has had it, the earliest first. */
   private readonly behindSinceMs = new Map<Socket, number>();
 
@@ -27,6 +31,11 @@ export class Load {
 
   get mayRun(): boolean {
     return this.runningBytes + this.work.heldBytes < MAX_RUNNING_BYTES;
+  }
+
+  /** For how long a connection may begin requests before it yields to the next turn. */
+  get shareMs(): number {
+    return TURN_MS / (1 + this.yielded);
   }
 
   get mayArrive(): boolean {

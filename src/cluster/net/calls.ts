@@ -108,16 +108,19 @@ export class Calls {
   private scheduleCheck(): void {
     if (this.checking) return;
     this.checking = true;
-    this.clock.after(CHECK_EVERY_MS, () => {
-      this.checking = false;
-      const nowMs = this.clock.elapsedMs();
-      for (const { id, member, deadlineMs } of this.waiting()) {
-        if (deadlineMs > nowMs) continue;
-        this.take(id)?.reject(new SilenceError(`${formatAddress(member)} did not answer in time`));
-        this.onTimeout(member.id);
-      }
-      if (this.count > 0) this.scheduleCheck();
-    });
+    // After a stall of this node's own, the answers that lie in its sockets are read first.
+    this.clock.after(CHECK_EVERY_MS, () => this.clock.defer(() => this.check()));
+  }
+
+  private check(): void {
+    this.checking = false;
+    const nowMs = this.clock.elapsedMs();
+    for (const { id, member, deadlineMs } of this.waiting()) {
+      if (deadlineMs > nowMs) continue;
+      this.take(id)?.reject(new SilenceError(`${formatAddress(member)} did not answer in time`));
+      this.onTimeout(member.id);
+    }
+    if (this.count > 0) this.scheduleCheck();
   }
 }
 

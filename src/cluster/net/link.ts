@@ -52,6 +52,8 @@ export class Link implements Receiver {
   epoch = 0;
   /** The size of its requests that are not yet answered. */
   runningBytes = 0;
+  /** How many answers it has brought. */
+  answers = 0;
   isClosed = false;
   isOpen = false;
   private socket: Socket | undefined = undefined;

@@ -20,6 +20,7 @@ export interface Pong {
 
 const PING: Verb<readonly string[], Pong> = { name: 'ping', timeoutMs: PING_TIMEOUT_MS, fenced: false };
 const MAX_SUSPICIONS = 3;
+const PINGS_FOR_THE_BUSY = 3;
 
 export class Liveness {
   /** What each peer last said of itself. */
@@ -83,13 +84,16 @@ export class Liveness {
     if (member && id !== this.id) for (const listener of this.listeners) listener(member, up);
   }
 
-  private async ping(member: Member): Promise<void> {
+  private async ping(member: Member, tries = PINGS_FOR_THE_BUSY): Promise<void> {
     const suspects = [...this.downSinceMs.keys()]
       .filter((id) => this.metadata.topology.member(id))
       .slice(-MAX_SUSPICIONS);
+    const answers = this.peers.answersFrom(member.id);
     try {
       this.reports.set(member.id, (await this.peers.ask(member, PING, suspects)).value);
     } catch {
+      // A ping waits behind other requests, and a peer that is answering those is only busy.
+      if (tries > 1 && this.peers.answersFrom(member.id) > answers) return this.ping(member, tries - 1);
       this.mark(member.id, false);
       this.peers.disconnect(member.id);
     }

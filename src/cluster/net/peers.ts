@@ -104,6 +104,11 @@ export class Peers implements LinkOwner {
     return link;
   }
 
+  /** How many answers the present connection to a peer has brought. */
+  answersFrom(id: string): number {
+    return this.dialled.get(id)?.answers ?? 0;
+  }
+
   /** Ends the connection to a peer, and with it every request that waits for it. */
   disconnect(id: string): void {
     this.dialled.get(id)?.close();
@@ -122,6 +127,7 @@ export class Peers implements LinkOwner {
     if (epoch > this.metadata.state.epoch) throw new ClusterError('A message came ahead of its state');
     this.observer.heard(frame.settled);
     if (kind === Kind.REQUEST || kind === Kind.NOTICE) return this.serve(frame, link, link.peer);
+    link.answers++;
     this.observer.answeredBy(link.peer);
     if (kind === Kind.REPLY) this.calls.finish(id, { value: json, bytes });
     else this.calls.fail(id, json as [boolean, string]);
