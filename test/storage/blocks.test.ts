@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Slice, viewOf } from '../../src/base/slice.ts';
 import { Writer } from '../../src/base/writer.ts';
 import { Block } from '../../src/storage/block/block.ts';
-import { BlockInput } from '../../src/storage/block/input.ts';
+import { BlockInput, SpareWords } from '../../src/storage/block/input.ts';
 import { readValues } from '../../src/storage/block/values.ts';
 import { ValueList, ValuesWriter } from '../../src/storage/block/values-writer.ts';
 import { chooser } from '../model/generator.ts';
@@ -22,10 +22,16 @@ function roundTrip(...columns: Buffer[][]) {
   }
   const bits = (8 * out.length) / columns[0].length;
   out.i32(0);
-  const input = new BlockInput(viewOf(out.cutBuffer()));
+  const input = new BlockInput(viewOf(out.cutBuffer()), new SpareWords());
   const stored = columns.map((values) => readValues(input, values.length));
   for (const [i, values] of columns.entries()) {
-    const back = values.map((_, index) => stored[i].locate(index, new Slice(), out).toBuffer().toString('hex'));
+    const read = (index: number) => stored[i].locate(index, new Slice(), out).toBuffer().toString('hex');
+    // As when a block is evicted under a cursor, and another takes its memory.
+    read(values.length >> 1);
+    const { words } = input;
+    input.forget();
+    words.fill(7);
+    const back = values.map((_, index) => read(index));
     expect(back.join()).toBe(values.map((value) => value.toString('hex')).join());
   }
   return bits;

@@ -20,7 +20,7 @@ import { type Cell, FOREVER, NO_TIMESTAMP, writeSize } from '../../rows/cell.ts'
 import { type Entry, ENTRY_HEADER_BYTES } from '../../rows/entry.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
 import { type LeafStore, Node, prefixOfWord } from '../run/node.ts';
-import { BlockInput, MAX_ENTRIES } from './input.ts';
+import { BlockInput, MAX_ENTRIES, SpareWords } from './input.ts';
 import { Stream } from './stream.ts';
 import { Column, ONE, Plain, readValues, type Values } from './values.ts';
 
@@ -35,6 +35,7 @@ export class BlockScratch {
   /** For keys and values that are handed out, and so never change. */
   readonly lasting = new Writer();
   readonly passing = new Writer();
+  readonly spares = new SpareWords();
   readonly slice = new Slice();
   readonly version = new DataView(new ArrayBuffer(VERSION_BYTES));
 }
@@ -44,6 +45,7 @@ export class Block extends Node {
   readonly names: readonly Column[];
   /** By slot. */
   readonly cells: (Column | undefined)[] = [];
+  private readonly input: BlockInput;
   private readonly decodedBytes: number;
   private readonly meanBytes: number;
   private shortestLife: number;
@@ -64,9 +66,10 @@ export class Block extends Node {
     store: LeafStore,
     private readonly scratch: BlockScratch,
   ) {
-    const input = new BlockInput(viewOf(bytes));
+    const input = new BlockInput(viewOf(bytes), scratch.spares);
     const count = input.countUpTo(MAX_ENTRIES);
     super([], NO_BYTES, 0, count, undefined, store);
+    this.input = input;
     this.meanBytes = input.count();
     this.shortestLife = input.signed() >>> 0;
     this.firstExpiry = input.signed() >>> 0;
@@ -87,11 +90,16 @@ export class Block extends Node {
       this.cells[slot] = new Column(input, count, new Stream(input, count), 1);
     }
     const columns = 2 + this.names.length + this.versions.length + this.usedSlots.length;
-    this.decodedBytes = bytes.length + 4 * (input.wordCount + count) + columns * COLUMN_OVERHEAD_BYTES;
+    this.decodedBytes =
+      bytes.length + 4 * (SpareWords.lengthFor(input.wordCount) + count) + columns * COLUMN_OVERHEAD_BYTES;
   }
 
   override get memoryBytes(): number {
     return this.decodedBytes;
+  }
+
+  override evicted(): void {
+    this.input.forget();
   }
 
   override liveUntil(slot: number): number {

@@ -16,6 +16,29 @@ export function writeSigned(out: Writer, value: number): void {
   writeCount(out, value < 0 ? -2 * value - 1 : 2 * value);
 }
 
+const MAX_SPARES = 4;
+
+/** The arrays of evicted blocks, for those that take their place. A new one costs a short read a fifth of its time. */
+export class SpareWords {
+  private readonly arrays: Int32Array[] = [];
+
+  take(count: number): Int32Array {
+    const length = SpareWords.lengthFor(count);
+    const place = this.arrays.findIndex((words) => words.length === length);
+    return place >= 0 ? this.arrays.splice(place, 1)[0] : new Int32Array(Buffer.allocUnsafeSlow(4 * length).buffer);
+  }
+
+  give(words: Int32Array): void {
+    if (this.arrays.push(words) > MAX_SPARES) this.arrays.shift();
+  }
+
+  /** Rounded up by at most a quarter, so that like blocks can share. */
+  static lengthFor(count: number): number {
+    const unit = 1 << Math.max(29 - Math.clz32(count), 0);
+    return Math.ceil(count / unit) * unit;
+  }
+}
+
 export class BlockInput {
   at = 0;
   /** The streams that a later one may mirror. */
@@ -24,11 +47,22 @@ export class BlockInput {
   wordCount = 0;
   private decoded: Int32Array | undefined = undefined;
 
-  constructor(readonly view: DataView) {}
+  constructor(
+    readonly view: DataView,
+    private readonly spares: SpareWords,
+  ) {}
 
   /** One array for all streams, made when the first is decoded. */
   get words(): Int32Array {
-    return (this.decoded ??= new Int32Array(Buffer.allocUnsafeSlow(4 * this.wordCount).buffer));
+    return (this.decoded ??= this.spares.take(this.wordCount));
+  }
+
+  /** Gives up what was decoded. Whoever reads on decodes it again. */
+  forget(): void {
+    if (this.decoded === undefined) return;
+    for (const stream of this.originals) stream.rewind();
+    this.spares.give(this.decoded);
+    this.decoded = undefined;
   }
 
   byte(): number {

@@ -47,25 +47,33 @@ export class RiceDecoder {
   private readonly predictor: number;
   private readonly first: number;
   private readonly factor: number;
-  private slope: number;
-  private level: number;
-  private position: number;
+  private readonly firstSlope: number;
+  private readonly start: number;
+  private slope = 0;
+  private level = 0;
+  private position = 0;
 
   constructor(input: BlockInput) {
     this.view = input.view;
     this.predictor = input.byte();
     this.first = input.signed() | 0;
     this.factor = input.count() | 0;
-    this.slope = input.signed() | 0;
-    this.level = -this.slope | 0;
-    this.position = 8 * input.skip(input.count());
+    this.firstSlope = input.signed() | 0;
+    this.start = input.skip(input.count());
+    this.rewind();
+  }
+
+  rewind(): void {
+    this.slope = this.firstSlope;
+    this.level = -this.firstSlope | 0;
+    this.position = 8 * this.start;
   }
 
   /** Decodes the next group into `words` from `start`, not past `limit`, and returns where it ends. */
   decodeGroup(words: Int32Array, start: number, limit: number): number {
     const end = Math.min(start + GROUP, limit);
     const { view, first, factor } = this;
-    const [levelShift, slopeShift] = PREDICTORS[this.predictor];
+    const { 0: levelShift, 1: slopeShift } = PREDICTORS[this.predictor];
     const levelMask = maskOf(levelShift);
     const slopeMask = maskOf(slopeShift);
     const width = this.take(5);

@@ -74,6 +74,15 @@ export class Stream {
     for (let left = count; left > 0; left--, index += step, at += stride) to.setInt32(at, stream.at(index) ^ mask);
   }
 
+  rewind(): void {
+    this.ready = this.run = 0;
+    this.words = undefined;
+    this.rice?.rewind();
+    if (this.runEnds === undefined) return;
+    this.runEnds.rewind();
+    this.source!.rewind();
+  }
+
   private decodeThrough(index: number): number {
     const { rice, source, runEnds, base } = this;
     if (rice === undefined && runEnds === undefined) return source!.at(index) ^ this.value;

@@ -121,6 +121,9 @@ export class Node {
     return this.slots.buffer.byteLength;
   }
 
+  /** Called when a leaf leaves the block cache. A cursor may still be on it. */
+  evicted(): void {}
+
   /** Orders a slot's key against `key`, whose `prefixOf` is given. */
   compare(slot: number, key: Slice, prefix: number): number {
     const own = this.prefix(slot);

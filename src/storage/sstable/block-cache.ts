@@ -62,6 +62,7 @@ export class BlockCache {
     const { ring } = this;
     const { parent, slot } = ring[place];
     this.sizeBytes -= parent.children![slot]!.memoryBytes + OVERHEAD_BYTES;
+    parent.children![slot]!.evicted();
     parent.children![slot] = undefined;
     ring[place] = ring[ring.length - 1];
     ring.pop();
