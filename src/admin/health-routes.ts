@@ -12,9 +12,9 @@ export function healthRoutes({ node, requests, slowQueries, takesClients }: Admi
   };
   const metrics = async (): Promise<Response> => {
     if (local.background.stopped) return new Response(`${unready()}\n`, { status: 503 });
-    const { gatherMetrics } = await import('../diagnostics/metrics/prometheus.ts');
-    const registry = gatherMetrics(node, requests, slowQueries.count);
-    return new Response(await registry.metrics(), { headers: { 'content-type': registry.contentType } });
+    const { CONTENT_TYPE, gatherMetrics } = await import('../diagnostics/metrics/prometheus.ts');
+    const text = await gatherMetrics(node, requests, slowQueries.count);
+    return new Response(text, { headers: { 'content-type': CONTENT_TYPE } });
   };
   return {
     routes: [

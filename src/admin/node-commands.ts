@@ -8,7 +8,7 @@ import {
   NOTHING,
   percentilesOf,
 } from '../diagnostics/metrics/histogram.ts';
-import { total } from '../diagnostics/metrics/table-stats.ts';
+import { repairedBytes } from '../diagnostics/metrics/table-stats.ts';
 import { RELEASE_VERSION } from '../system/versions.ts';
 import type { Activity, Traffic } from './api.ts';
 import { command } from './module.ts';
@@ -58,7 +58,7 @@ function infoOf(services: AdminServices) {
   const { heapUsed, heapTotal, external } = process.memoryUsage();
   const sstables = [...store.catalog.byNumber.values()].flatMap((table) => table.sstables);
   const settledStamp = local.background.stopped ? local.marks.at.settled : node.settledStamp();
-  const repaired = total(sstables, ({ sizeBytes, stats }) => (stats.newestStamp <= settledStamp ? sizeBytes : 0));
+  const repaired = repairedBytes(sstables, settledStamp);
   return {
     hostId: local.id,
     gossipActive: !local.background.stopped,

@@ -16,12 +16,18 @@ export function storageCommands(services: AdminServices) {
   const { node } = services;
   const { store } = node;
   const { compactor } = store;
-  const onTables = <Result>(work: (tables: Table[]) => Result | Promise<Result>) =>
-    command({ access: 'write', takes: SELECTION, run: (selection) => work(selectStored(services, selection)) });
-  const flush = async (tables: Table[]) => void (await mapTables(node, tables, (table) => store.flush([table])));
+  const onTables = (work: (tables: Table[]) => unknown) =>
+    command({
+      access: 'write',
+      takes: SELECTION,
+      async run(selection) {
+        await work(selectStored(services, selection));
+      },
+    });
+  const flush = (tables: Table[]) => mapTables(node, tables, (table) => store.flush([table]));
   const commands = {
     flush: onTables(flush),
-    compact: onTables(async (tables) => void (await mapTables(node, tables, (table) => store.compact([table])))),
+    compact: onTables((tables) => mapTables(node, tables, (table) => store.compact([table]))),
     garbagecollect: onTables(async (tables) => {
       await flush(tables);
       await store.sweeper.drain();

@@ -1,6 +1,7 @@
 /** Each cause with its fix, the healthy shapes that resemble it, and who gets the blame. */
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
 import { MAX_RECORDS } from '../../src/diagnostics/doctor/ledger.ts';
+import { formatReport } from '../../src/diagnostics/doctor/report-text.ts';
 import { maskEach, maskLiterals } from '../../src/diagnostics/masking.ts';
 import { start } from '../../src/embedded/index.ts';
 import { range } from '../cluster/scenes.ts';
@@ -148,11 +149,26 @@ test('each kind is counted, and blamed on its own statement of a batch', async (
   });
 });
 
+test('reports that wait their turn are bounded', async () => {
+  const outcomes = await Promise.allSettled(range(40).map(() => db.doctor()));
+  expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(32);
+  expect(outcomes.at(-1)).toMatchObject({ reason: { message: '32 reports are waiting already' } });
+  expect(await causes()).toEqual([]);
+});
+
 test('a flood of different statements does not push out the one that matters', async () => {
   const deletion = 'DELETE FROM flat WHERE k = ?';
   await repeat(200, deletion, (k) => [k]);
   await Promise.all(range(MAX_RECORDS + 100).map((i) => db.execute(`DELETE FROM flat WHERE k = :k${i}`, [i])));
   expect((await db.doctor()).tables[0].writers[0]).toMatchObject({ statement: deletion, executions: 200 });
+});
+
+test('a count from a sample of literal statements is close, and says that it is not exact', async () => {
+  await Promise.all(range(2990).map((c) => db.execute(`DELETE FROM wide WHERE k = 1 AND c = ${c}`)));
+  await repeat(2990, 'DELETE FROM flat WHERE k = ?', (k) => [k]);
+  const text = formatReport(await db.doctor());
+  expect(text).toContain('    about 3,000 row  DELETE FROM wide WHERE k = ? AND c = ?\n');
+  expect(text).toContain('    2,990 partition  DELETE FROM flat WHERE k = ?\n');
 });
 
 test('masking leaves no value, in any notation or comment', () => {

@@ -76,9 +76,9 @@ export async function examineReaders(
       .slice(0, MAX_READERS),
   );
   const found = await mapInTurns(node.local.env.clock, busiest, async (record) => {
-    const { table, text: statement, executions } = record;
+    const { table, text: statement, executions, estimated } = record;
     const tombstones = await unlessDropped(node, table, mostScanned(node, record));
-    return tombstones ? [{ table, statement, executions, tombstones }] : [];
+    return tombstones ? [{ table, statement, executions, estimated, tombstones }] : [];
   });
   return found.flat();
 }
@@ -98,7 +98,7 @@ async function count(node: ClusterNode, table: Table, spans: readonly Span[]): P
   const walk = new TombstoneWalk(node.store, clock, table, census);
 
   const most = sources.reduce((sum, { stats }) => sum + stats.entries + stats.deletions, 0);
-  const strata = most > MAX_ENTRIES ? strataOf(sources, spans, STRATA) : [];
+  const strata = most > MAX_ENTRIES ? await strataOf(store, clock, spans, STRATA) : [];
   if (strata.reduce((sum, { size }) => sum + size, 0) <= MAX_ENTRIES) {
     for (const span of spans) await walk.walk(span);
     return census.finish(false);

@@ -6,19 +6,20 @@ import type { Local } from '../../cluster/local.ts';
 import type { Observer, Origin, WriteKind, Written } from '../../query/observer.ts';
 import type { ReadCommand, ReadStats } from '../../rows/read.ts';
 import type { Table } from '../../schema/table.ts';
+import { groupBy } from '../group-by.ts';
 import { maskEach } from '../masking.ts';
 import { StatementRecord } from './statement-record.ts';
 
 export const MAX_RECORDS = 2000;
 /** To mask a text takes microseconds, so beyond this many for a table, new texts are sampled. */
 const EXACT_TEXTS = 2000;
-const SAMPLE_BITS = 5;
+const SAMPLE_EVERY = 32;
+const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 export class Ledger implements Observer {
   private readonly records = new Map<string, StatementRecord>();
   private readonly byOrigin = new WeakMap<Origin, StatementRecord>();
   private textsSeen = new WeakMap<Table, Record<'reads' | 'writes' | 'reusable', number>>();
-  private dice = 1;
   /** The statements of a batch come one after another, with one text. */
   private lastText = '';
   private lastMasked: readonly string[] = [];
@@ -33,9 +34,7 @@ export class Ledger implements Observer {
 
   /** By table number. */
   byTable(): Map<number, StatementRecord[]> {
-    const tables = new Map<number, StatementRecord[]>();
-    for (const record of this.records.values()) tables.set(record.table, [...(tables.get(record.table) ?? []), record]);
-    return tables;
+    return groupBy(this.records.values(), ({ table }) => table);
   }
 
   read(origin: Origin, command: ReadCommand, stats: ReadStats): void {
@@ -65,10 +64,11 @@ export class Ledger implements Observer {
   private sample({ table, reusable }: Origin, kind: 'reads' | 'writes'): number {
     let seen = this.textsSeen.get(table);
     if (seen === undefined) this.textsSeen.set(table, (seen = { reads: 0, writes: 0, reusable: 0 }));
-    if (seen[reusable ? 'reusable' : kind]++ < EXACT_TEXTS) return 1;
-    // A fixed stride would keep meeting the same statement of an application's loop.
-    this.dice = (Math.imul(this.dice, 1_664_525) + 1_013_904_223) | 0;
-    return this.dice >>> (32 - SAMPLE_BITS) === 0 ? 2 ** SAMPLE_BITS : 0;
+    const excess = seen[reusable ? 'reusable' : kind]++ - EXACT_TEXTS;
+    if (excess < 0) return 1;
+    // One of each run. A fixed place in it would keep meeting the same statement of an application's loop.
+    const place = Math.floor(Math.floor(excess / SAMPLE_EVERY) * GOLDEN_RATIO * SAMPLE_EVERY) % SAMPLE_EVERY;
+    return excess % SAMPLE_EVERY === place ? SAMPLE_EVERY : 0;
   }
 
   /** Undefined if the table has gone meanwhile. */

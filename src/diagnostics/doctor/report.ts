@@ -36,7 +36,7 @@ export interface StatementReport {
   readonly statement: string;
   readonly executions: number;
   /** It came as so many different texts that its counts are scaled from a sample of them. */
-  readonly estimated?: boolean;
+  readonly estimated: boolean;
 }
 
 /** A statement that wrote tombstones, or values that expire. */

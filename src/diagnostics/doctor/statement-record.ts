@@ -23,6 +23,8 @@ const KINDS = { 'delete-rows': 'row', 'delete-ranges': 'range', 'delete-partitio
 
 export class StatementRecord {
   executions = 0;
+  /** Some execution stood for others that were not looked at. */
+  estimated = false;
   /** The ledger has made room by forgetting it. */
   dropped = false;
   readonly samples: ReadSample[] = [];
@@ -46,14 +48,15 @@ export class StatementRecord {
   }
 
   get writer(): WriterReport | undefined {
-    const { text: statement, executions, longestTtl, strayNulls, wrote } = this;
+    const { text: statement, executions, estimated, longestTtl, strayNulls, wrote } = this;
     if (totalOf(wrote) === 0) return undefined;
     const columns = { nulled: [...this.nulled], overwritten: [...this.overwritten] };
-    return { statement, executions, wrote: { ...wrote }, longestTtl, strayNulls, ...columns };
+    return { statement, executions, estimated, wrote: { ...wrote }, longestTtl, strayNulls, ...columns };
   }
 
   addRead(command: ReadCommand, { liveRows }: ReadStats, weight: number): void {
     this.executions += weight;
+    if (weight > 1) this.estimated = true;
     const read = this.reads++;
     if ((read >= SAMPLES && read % SAMPLE_EVERY !== 0) || command.lookup) return;
     const spans = command.spans
@@ -67,6 +70,7 @@ export class StatementRecord {
   addWrite({ kind, targets, ttl, deleted, assignments }: Written, weight: number): void {
     const { wrote } = this;
     this.executions += weight;
+    if (weight > 1) this.estimated = true;
     if (kind !== 'insert' && kind !== 'update') {
       wrote[KINDS[kind]] += targets * weight;
       return;

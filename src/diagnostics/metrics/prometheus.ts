@@ -1,6 +1,7 @@
 /** A node's metrics in Prometheus's format. They are gathered at each scrape, so that requests pay nothing for them. */
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { ClusterNode } from '../../cluster/cluster-node.ts';
+import { mapInTurns, mapTables } from '../turns.ts';
 import { countOf, type Distribution } from './histogram.ts';
 import type { Requests } from './requests.ts';
 import { tombstoneBytes, total } from './table-stats.ts';
@@ -10,20 +11,26 @@ type Series = readonly (readonly [labels: Record<string, string>, value: number]
 /** From 16 µs to 17 s. Powers of two are edges of our own buckets. */
 const BOUNDS_MICROS = [...Array.from({ length: 11 }, (_, i) => 4 ** (i + 2)), Infinity];
 
-export function gatherMetrics(node: ClusterNode, requests: Requests, slowQueries: number): Registry {
-  const registry = new Registry();
-  const add = (short: string, help: string, values: number | Series): void => {
-    const series: Series = typeof values === 'number' ? [[{}, values]] : values;
-    const labelNames = Object.keys(series.at(0)?.[0] ?? {});
-    const options = { name: `cenotaph_${short}`, help, labelNames, registers: [registry] };
-    const metric = /_(total|bucket|sum|count)$/.test(short) ? new Counter(options) : new Gauge(options);
-    for (const [labels, value] of series) metric.inc(labels, value);
-  };
+export const CONTENT_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
+
+export async function gatherMetrics(node: ClusterNode, requests: Requests, slowQueries: number): Promise<string> {
+  const families: Parameters<Add>[] = [];
+  const add: Add = (...family) => void families.push(family);
   addRequests(add, Object.entries(requests.micros));
   add('slow_queries_total', 'Statements over the slow query threshold', slowQueries);
   addNode(add, node);
-  addTables(add, node, requests);
-  return registry;
+  await addTables(add, node, requests);
+  return (await mapInTurns(node.local.env.clock, families, (family) => textOf(...family))).join('\n');
+}
+
+function textOf(short: string, help: string, values: number | Series): Promise<string> {
+  const registry = new Registry();
+  const series: Series = typeof values === 'number' ? [[{}, values]] : values;
+  const labelNames = Object.keys(series.at(0)?.[0] ?? {});
+  const options = { name: `cenotaph_${short}`, help, labelNames, registers: [registry] };
+  const metric = /_(total|bucket|sum|count)$/.test(short) ? new Counter(options) : new Gauge(options);
+  for (const [labels, value] of series) metric.inc(labels, value);
+  return registry.metrics();
 }
 
 type Add = (name: string, help: string, values: number | Series) => void;
@@ -72,11 +79,14 @@ function addNode(add: Add, node: ClusterNode): void {
 }
 
 /** A table with no data and no requests has no series. */
-function addTables(add: Add, node: ClusterNode, requests: Requests): void {
-  const tables = [...node.local.topology.tables.values()]
-    .map((table) => ({ table, store: node.store.storeOf(table), ...requests.of(table) }))
-    .filter(({ store, readMicros }) => store.sources.length > 0 || readMicros.counts.length > 0)
-    .map((each) => ({ ...each, labels: { keyspace: each.table.keyspace, table: each.table.name } }));
+async function addTables(add: Add, node: ClusterNode, requests: Requests): Promise<void> {
+  const all = await mapTables(node, node.local.topology.tables.values(), (table) => ({
+    labels: { keyspace: table.keyspace, table: table.name },
+    store: node.store.storeOf(table),
+    bytes: tombstoneBytes(node, table),
+    ...requests.of(table),
+  }));
+  const tables = all.filter(({ store, readMicros }) => store.sources.length > 0 || readMicros.counts.length > 0);
   const addEach = (name: string, help: string, value: (each: (typeof tables)[0]) => number): void =>
     add(
       name,
@@ -89,9 +99,8 @@ function addTables(add: Add, node: ClusterNode, requests: Requests): void {
   addEach('table_tombstones_read_total', 'Dead entries that reads met', ({ tombstones }) => tombstones.sum);
   addEach('table_sstables', 'Files', ({ store }) => store.sstables.length);
   addEach('table_disk_bytes', 'Their size', ({ store }) => total(store.sstables, ({ sizeBytes }) => sizeBytes));
-  const blocked = tables.flatMap(({ table, labels }): Series => {
-    const bytes = tombstoneBytes(node, table);
-    return (['grace', 'settlement'] as const).map((by) => [{ ...labels, by }, bytes[by]]);
-  });
+  const blocked = tables.flatMap(({ labels, bytes }): Series =>
+    (['grace', 'settlement'] as const).map((by) => [{ ...labels, by }, bytes[by]]),
+  );
   add('purge_blocked_bytes', 'An estimate of the tombstones on disk that may not be purged yet', blocked);
 }

@@ -20,8 +20,7 @@ export function tableStats(node: ClusterNode, requests: Requests, table: Table) 
   const [reads, writes] = [countOf(readMicros), countOf(writeMicros)];
   const [live, dead] = [liveRows.recent, tombstones.recent];
   const bytes = total(sstables, ({ sizeBytes }) => sizeBytes);
-  const settledStamp = node.settledStamp();
-  const repaired = total(sstables, ({ sizeBytes, stats }) => (stats.newestStamp <= settledStamp ? sizeBytes : 0));
+  const repaired = repairedBytes(sstables, node.settledStamp());
   return {
     sstable_count: sstables.length,
     max_sstable_size: sstables.reduce((max, { sizeBytes }) => Math.max(max, sizeBytes), 0),
@@ -50,6 +49,11 @@ export function tableStats(node: ClusterNode, requests: Requests, table: Table) 
 }
 
 export type TableStats = ReturnType<typeof tableStats>;
+
+/** A file counts as repaired once its every write is settled. */
+export function repairedBytes(sstables: readonly SSTable[], settledStamp: number): number {
+  return total(sstables, ({ sizeBytes, stats }) => (stats.newestStamp <= settledStamp ? sizeBytes : 0));
+}
 
 /** Estimates the bytes of tombstones on disk, by what the newest tombstone of each file waits for. */
 export function tombstoneBytes(node: ClusterNode, table: Table): Record<'grace' | 'settlement' | 'droppable', number> {

@@ -1,9 +1,11 @@
 /** Cuts a large table into stretches of about equal size, by its indexes, so that a little of each can stand for it. */
 import { compareSlices, type Slice } from '../../base/slice.ts';
+import { type Clock, nextTurn } from '../../env/clock.ts';
 import { Entry } from '../../rows/entry.ts';
 import { containsAny, EVERYTHING, type Span } from '../../rows/keys.ts';
 import type { Node, Run } from '../run/node.ts';
 import type { Source } from '../source.ts';
+import type { TableStore } from '../table-store.ts';
 
 export interface Stratum extends Span {
   /** About how many entries and fragments the sources hold of it, each version counted. */
@@ -21,10 +23,24 @@ interface Landmark {
 const LANDMARKS_PER_STRATUM = 2;
 
 /** Only what lies in the ordered `spans` counts towards the sizes. */
-export function strataOf(sources: readonly Source[], spans: readonly Span[], count: number): Stratum[] {
-  const landmarks = sources
-    .flatMap(({ entries, fragments }) => [entries, fragments])
-    .flatMap((run) => landmarksOf(run, LANDMARKS_PER_STRATUM * count))
+export async function strataOf(
+  store: TableStore,
+  clock: Clock,
+  spans: readonly Span[],
+  count: number,
+): Promise<Stratum[]> {
+  // A source at a time, since each costs a read of some hundred blocks. Compactions may replace them meanwhile.
+  const bySource = new Map<Source, Landmark[]>();
+  for (let source; (source = store.sources.find((each) => !bySource.has(each))); await nextTurn(clock)) {
+    if (store.closed) return [];
+    const runs = [source.entries, source.fragments];
+    bySource.set(
+      source,
+      runs.flatMap((run) => landmarksOf(run, LANDMARKS_PER_STRATUM * count)),
+    );
+  }
+  const landmarks = store.sources
+    .flatMap((source) => bySource.get(source)!)
     .filter(({ key }) => containsAny(spans, key))
     .toSorted((a, b) => compareSlices(a.key, b.key));
   const wanted = landmarks.reduce((sum, { size }) => sum + size, 0) / count;

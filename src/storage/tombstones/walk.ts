@@ -37,7 +37,7 @@ export interface WalkVisitor {
   entry(entry: MergedEntry): void;
 }
 
-const SLICE_WORK = 4096;
+const SLICE_WORK = 1024;
 
 export class TombstoneWalk {
   /** How many entries and ranges it has met, with an entry counted once for each source that holds it. */
