@@ -186,13 +186,15 @@ export class Exchanges {
   /** The peer reads each chunk while this node writes the one before. */
   private async pull({ peer, table, ranges, differing, heals, safe }: Transfer, session: number): Promise<void> {
     const ask = (which: Selection | number) => this.local.peers.ask(peer, PULL, [session, which]);
-    for (let next: ReturnType<typeof ask> | false = ask(differing), number = 1; next; number++) {
-      const { value, bytes }: Message<Pulled> = await next;
+    for (let next = ask(differing), number = 1; ; number++) {
+      const { value, bytes } = await next;
       const [isLast, synced] = value;
       this.checkOwners(table, ranges);
       this.moved.receivedBytes += bytes.length;
       const taking = this.take(bytes, peer.id, { heals, safe, synced });
-      await together(taking, (next = !isLast && ask(number)));
+      if (isLast) return void (await taking);
+      next = ask(number);
+      await together(taking, next);
     }
   }
 
@@ -248,7 +250,7 @@ export class Exchanges {
 }
 
 /** Unlike `Promise.all`, it leaves nothing running when it fails. */
-async function together(...tasks: (Promise<unknown> | false | undefined)[]): Promise<void> {
+async function together(...tasks: (Promise<unknown> | false)[]): Promise<void> {
   for (const outcome of await Promise.allSettled(tasks.filter((task) => task instanceof Promise))) {
     if (outcome.status === 'rejected') throw outcome.reason;
   }
