@@ -13,14 +13,14 @@ async function restore(...args: string[]): Promise<string> {
   return code === 0 ? stdout : `failed: ${stderr}`;
 }
 
-test('a rolling restart under QUORUM load fails no idempotent request, and runs none twice', async () => {
+test('a rolling restart under QUORUM load fails no request, and runs none twice', async () => {
   const { nodes, session, start } = await startCluster(3);
   await session.run('CREATE TABLE ks.n (k int PRIMARY KEY, n counter)');
   const client = new Client({
     contactPoints: [nodes[0].host],
     protocolOptions: { port: nodes[0].port },
     localDataCenter: 'datacenter1',
-    queryOptions: { prepare: true, isIdempotent: true, consistency: types.consistencies.quorum },
+    queryOptions: { prepare: true, consistency: types.consistencies.quorum },
   });
   onTestFinished(() => client.shutdown());
   await client.connect();
@@ -31,11 +31,10 @@ test('a rolling restart under QUORUM load fails no idempotent request, and runs 
       const k = load.begun++;
       try {
         await client.execute('INSERT INTO ks.t (k) VALUES (?)', [k]);
-        await client.execute('UPDATE ks.n SET n = n + 1 WHERE k = ?', [worker], { isIdempotent: false }).then(
-          () => load.counted++,
-          // The driver can write to a socket whose end it has already seen, and will not send that request again.
-          (error: unknown) => expect(error).toMatchObject({ isSocketError: true }),
-        );
+        const increment = { query: 'UPDATE ks.n SET n = n + 1 WHERE k = ?', params: [worker] };
+        await client.execute(increment.query, increment.params);
+        await client.batch([increment], { counter: true });
+        load.counted += 2;
         expect((await client.execute('SELECT k FROM ks.t WHERE k = ?', [k])).rows).toHaveLength(1);
         load.done++;
       } catch (error) {
@@ -54,7 +53,7 @@ test('a rolling restart under QUORUM load fails no idempotent request, and runs 
   load.isOn = false;
   await Promise.all(workers);
   expect(failures).toEqual([]);
-  // No increment was lost, and none had run that the driver gave up or sent again.
+  // No increment was lost, and none had run that the driver sent again.
   expect(Number((await client.execute('SELECT sum(n) FROM ks.n')).first().get(0))).toBe(load.counted);
 });
 
