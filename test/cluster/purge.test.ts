@@ -70,6 +70,7 @@ test(
     const owner = {
       receive: ({ json }: Frame) => void replies.push(json),
       opened: () => socket.write(late),
+      drained() {},
       closed() {},
     };
     const link = new Link(env.clock, owner, new Handshake(metadata.state.secret, env.random, id, c.node.local.id));

@@ -127,7 +127,7 @@ export class Exchanges {
     const { local } = this;
     const { peers, self } = local;
     const { afterStamp, upToStamp = Number.MAX_VALUE, throttled = false, purgeableBefore = 0, heals = false } = plan;
-    const { closed } = plan;
+    const { closed, bothWays = false } = plan;
     const outlook = { nowSeconds: closed ? Math.floor(closed / 1e6) : nowSeconds(local.env.clock), purgeableBefore };
     const own = new Side(
       local,
@@ -149,10 +149,7 @@ export class Exchanges {
       if (differing.nodes.length === 0) return;
       const transfer = { peer, table, ranges, differing, heals, safe };
       // Each direction is a scan by another node, so they run side by side.
-      await together(
-        size > 0 && this.pull(transfer, session),
-        plan.bothWays && own.size > 0 && this.push(transfer, own),
-      );
+      await together(size > 0 && this.pull(transfer, session), bothWays && own.size > 0 && this.push(transfer, own));
     } finally {
       peers.tell(peer, CLOSE, session);
     }
@@ -192,7 +189,7 @@ export class Exchanges {
       this.checkOwners(table, ranges);
       this.moved.receivedBytes += bytes.length;
       const taking = this.take(bytes, peer.id, { heals, safe, synced });
-      if (isLast) return void (await taking);
+      if (isLast) return together(taking);
       next = ask(number);
       await together(taking, next);
     }
