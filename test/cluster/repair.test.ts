@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { sstablesIn } from '../sim/damage.ts';
 import { tableOf } from '../sim/inspect.ts';
 import type { Machine } from '../sim/machine.ts';
+import { Side } from '../../src/cluster/repair/side.ts';
 import { EVERYTHING } from '../../src/rows/keys.ts';
 import { HOUR_MS } from '../sim/scheduler.ts';
 import { held, insert, range, repair, scene, select, simple, spread, traffic, without } from './scenes.ts';
@@ -27,6 +28,33 @@ test(
     expect(held(c)).toBe(0);
     await repair(a, { full: true });
     expect(held(c)).toBe(50);
+  }),
+);
+
+test(
+  'a scan that somebody waits for does more in each turn of a node whose turns are long',
+  scene(async (_, a) => {
+    await insert(a, range(10_000), 'ALL');
+    const { local } = a.node;
+    const scope = {
+      table: local.numberOf(tableOf(a.node, 't')),
+      spans: [EVERYTHING],
+      afterStamp: 0,
+      upToStamp: Infinity,
+    };
+    const turnsOf = async (turnMs: number): Promise<number> => {
+      let [turns, looks] = [0, 0];
+      const defer = (task: () => void) => local.env.clock.defer(() => (turns++, task()));
+      // A scan looks at the clock after each step, which so takes a millisecond.
+      const clock = { ...local.env.clock, defer, elapsedMs: () => turns * turnMs + looks++ };
+      const pacing = { clock, sliceWork: Infinity, spentMs: 0 };
+      const outlook = { nowSeconds: 0, purgeableBefore: 0 };
+      const side = new Side(local, scope, outlook, false, (_scope, _depth, build) => build(), pacing);
+      await side.digests(1, { level: 0, nodes: [0] });
+      return turns;
+    };
+    expect(await turnsOf(0)).toBeGreaterThan(3);
+    expect(await turnsOf(1000)).toBe(1);
   }),
 );
 
