@@ -1,6 +1,7 @@
 /** A memtable or an SSTable: a run of entries, a run of range deletions, and what is known about both. */
 import type { Slice } from '../base/slice.ts';
 import { type Floor, NO_TIMESTAMP } from '../rows/cell.ts';
+import type { Entry } from '../rows/entry.ts';
 import { compareClustering, greater, lesser, overlaps, type Span } from '../rows/keys.ts';
 import type { MergedEntry } from '../rows/merged-entry.ts';
 import type { Run } from './run/node.ts';
@@ -8,6 +9,8 @@ import type { Run } from './run/node.ts';
 /** Totals over all that a source was given. Timestamps are rounded beyond 2^53, which keeps their order. */
 export class SourceStats {
   entries = 0;
+  /** Entries that are not elements. */
+  rows = 0;
   /** Entries that had no value when they were stored. */
   deadEntries = 0;
   /** Entries with a deletion among their cells, and fragments. */
@@ -46,6 +49,7 @@ export class SourceStats {
     this.oldestStamp = oldestStamp;
     this.newestStamp = newestStamp;
     this.entries++;
+    if (entry.rowKeyLength === entry.key.length) this.rows++;
     if (liveUntil > this.liveUntil) this.liveUntil = liveUntil;
     if (liveUntil === 0) this.deadEntries++;
     if (deletes) this.deletions++;
@@ -90,8 +94,8 @@ export abstract class Source {
   }
 
   /** False only if nothing here is of the row that `key` is or belongs to, or covers it. */
-  mayConcern(key: Slice): boolean {
-    return (this.mayCross(key, key) || this.fragments.root.count > 0) && this.mayHold(key);
+  mayConcern(key: Entry): boolean {
+    return this.fragments.root.count > 0 ? this.mayHold(key) : this.mayCross(key, key) && this.mayHoldRow(key);
   }
 
   /** False only if nothing here can ever shadow anything in `other`. */
@@ -106,6 +110,10 @@ export abstract class Source {
     if (!this.rewriting) return;
     const known = this.maskedMeanwhile ?? { from, to: last };
     this.maskedMeanwhile = { from: lesser(known.from, from).prefix(), to: greater(known.to, last).prefix() };
+  }
+
+  protected mayHoldRow(key: Entry): boolean {
+    return this.mayHold(key);
   }
 }
 

@@ -15,7 +15,7 @@ export const KEYSPACE = "CREATE KEYSPACE ks WITH replication = {'class': 'Simple
 /** A few dozen rows make deep trees, many blocks and files, and reads that pause. */
 export const TINY = {
   memoryBudgetBytes: 80_000,
-  tuning: { fanOut: 4, blockBytes: 60, sliceWork: 10, sweepBacklog: 6 },
+  tuning: { fanOut: 4, blockBytes: 60, pagesBetweenTrials: 1, sliceWork: 10, sweepBacklog: 6 },
 };
 
 const PLACE = {

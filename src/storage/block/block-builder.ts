@@ -39,8 +39,11 @@ class SlotColumn extends ValueList {
 /** Long-lived, and reused. */
 export class BlockBuilder {
   count = 0;
+  /** Of keys and values, and of those among them that are too long for numbers. */
+  entryBytes = 0;
+  longBytes = 0;
+  /** About what its numbers and versions will take. */
   private weight = 0;
-  private entryBytes = 0;
   private shortestLife = FOREVER;
   private firstExpiry = FOREVER;
   private readonly partitions = new ValueList();
@@ -63,7 +66,11 @@ export class BlockBuilder {
 
   get isFull(): boolean {
     const { count } = this;
-    return count === MAX_ENTRIES || this.weight >= this.blockBytes || count * this.usedSlots.length >= MAX_STATES;
+    return (
+      count === MAX_ENTRIES ||
+      this.weight + this.longBytes >= this.blockBytes ||
+      count * this.usedSlots.length >= MAX_STATES
+    );
   }
 
   add(entry: MergedEntry, liveUntil: number, startsPartition: boolean): void {
@@ -123,7 +130,7 @@ export class BlockBuilder {
     this.partitions.clear();
     this.suffixes.clear();
     this.usedSlots = [];
-    this.count = this.weight = this.entryBytes = 0;
+    this.count = this.weight = this.entryBytes = this.longBytes = 0;
     this.shortestLife = this.firstExpiry = FOREVER;
     return out.peek().toBuffer();
   }
@@ -160,7 +167,8 @@ export class BlockBuilder {
     const { length } = value;
     list.add(value);
     this.entryBytes += length;
-    this.weight += length <= NUMBER_BYTES ? 1 : length;
+    if (length <= NUMBER_BYTES) this.weight++;
+    else this.longBytes += length;
   }
 }
 

@@ -9,7 +9,7 @@
  *     names       a stream of how many each entry has; then a column of first names, one of second names, and so on
  *     versions    the same for each entry's distinct versions: timestamp (8), stamp (8), ttl (4), expiry (4)
  *     cells       how many slots; for each its number, a stream of states, and a column of values
- *     padding     four bytes, so that bits can be read a word at a time
+ *     padding     four bytes, so that bits can be read a word at a time; zero, which no page ends with
  *
  * A state is 0 without a cell, and otherwise which of the entry's versions it has, from 1, negated for a deletion.
  */

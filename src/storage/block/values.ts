@@ -52,7 +52,7 @@ export class Column {
   readonly values: Values;
   /** Whether every row has a value, whose index is then the row's. */
   readonly isFull: boolean;
-  private indexes: number[] | undefined = undefined;
+  private indexes: readonly number[] | undefined = undefined;
 
   constructor(
     input: BlockInput,
@@ -74,8 +74,9 @@ export class Column {
   }
 
   private countUp(): number[] {
-    const indexes = [];
-    for (let row = 0, index = 0; row < this.rows; row++) indexes.push(this.has(row) ? index++ : index);
+    // oxlint-disable-next-line unicorn/no-new-array -- Pushing would copy it several times.
+    const indexes = new Array<number>(this.rows);
+    for (let row = 0, index = 0; row < this.rows; row++) indexes[row] = this.has(row) ? index++ : index;
     return indexes;
   }
 }

@@ -107,10 +107,19 @@ export class Outputs {
   }
 
   /** A filter for all the inputs in each window's file would take memory by the square of their number. */
-  private partitionsFor(number: number): number {
+  private filterFor(number: number): BloomFilter {
     const { inputs, windows } = this;
+    const { table, hasElements } = this.store.layout;
     const near = number === NO_WINDOW ? [] : inputs.filter((input) => windows!.meets(number, input));
-    return (near.length > 0 ? near : inputs).reduce((sum, { partitions }) => sum + partitions, 0);
+    const total = (count: (input: Source) => number): number =>
+      (near.length > 0 ? near : inputs).reduce((sum, input) => sum + count(input), 0);
+    // To insert a collection is to delete its old elements, which each file of the partition would be searched for.
+    const rows = hasElements && table.clustering.length > 0 ? total(({ stats }) => stats.rows) : undefined;
+    return BloomFilter.sizedFor(
+      total(({ partitions }) => partitions),
+      rows,
+      table.options.bloom_filter_fp_chance,
+    );
   }
 
   private writerFor(number: number): SSTableWriter {
@@ -122,8 +131,7 @@ export class Outputs {
     const path = join(this.store.directory, dataFileName(generation));
     const file = env.files.create(path);
     const sections = new SectionWriter(file, codec, options.compression.enabled !== 'false');
-    const bloom = BloomFilter.sizedFor(this.partitionsFor(number), options.bloom_filter_fp_chance);
-    const writer = new SSTableWriter(sections, bloom, tuning);
+    const writer = new SSTableWriter(sections, this.filterFor(number), tuning);
     this.byWindow.set(number, { generation, path, file, writer });
     return writer;
   }

@@ -4,7 +4,7 @@
  * newest timestamp. The first lets a scan skip dead entries by whole subtrees; the second lets a range deletion
  * kill them likewise.
  *
- * An SSTable's leaves are column blocks, which answer the same questions in their own way. Elsewhere,
+ * An SSTable's leaves may be column blocks, which answer the same questions in their own way. Elsewhere,
  * a slot is 20 bytes, little-endian: newest (8), the key's first four bytes (4), entry address (4), liveUntil (4).
  */
 import { compareBytes, NO_BYTES, type Slice } from '../../base/slice.ts';

@@ -3,8 +3,8 @@
  *
  *     footer  the summary's length (4), format version (2), the same again (2), "CNTS"
  *
- * A section is a block of entries (../block/block.ts), a page of fragments or of the index (page.ts), or part of the
- * Bloom filter. No checksum covers the version, so the copy tells damage from a newer format.
+ * A section is a block of entries (../block/block.ts), a page of entries, fragments or the index (page.ts), or part of
+ * the Bloom filter. No checksum covers the version, so the copy tells damage from a newer format.
  */
 import type { SourceStats } from '../source.ts';
 import type { Extent } from './section.ts';
@@ -38,7 +38,7 @@ export interface Summary {
   /** The index pages of each run. */
   readonly entries: readonly Extent[];
   readonly fragments: readonly Extent[];
-  readonly bloom: { readonly probes: number; readonly parts: readonly Extent[] };
+  readonly bloom: { readonly probes: number; readonly hasRows: boolean; readonly parts: readonly Extent[] };
 }
 
 export function dataFileName(generation: number): string {

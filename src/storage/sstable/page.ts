@@ -1,10 +1,11 @@
 /**
  * A node of a run as bytes: its entries, its slots, and their count (4). Once read, a page is used as it lies. A leaf
- * page holds fragments; an index page's entries are its children's last keys, each followed by a `BlockPointer`.
+ * page holds entries or fragments; an index page has its children's last keys, each followed by a `BlockPointer`.
  */
 import { type Slice, viewOf } from '../../base/slice.ts';
 import { Writer } from '../../base/writer.ts';
 import { beginEntry, endEntry, endKey, Entry } from '../../rows/entry.ts';
+import type { MergedEntry } from '../../rows/merged-entry.ts';
 import { type LeafStore, Node, prefixOf, SLOT_BYTES, writeSlot } from '../run/node.ts';
 import type { Extent } from './section.ts';
 
@@ -40,6 +41,11 @@ export class PageBuilder {
     writeSlot(slots.view, at, prefix, this.entryOffset, liveUntil, newest);
     this.entryOffset = out.length;
     this.count++;
+  }
+
+  addEntry(entry: MergedEntry, liveUntil: number, newest: number): void {
+    entry.encode(this.out);
+    this.add(liveUntil, newest);
   }
 
   addChild(child: Node, pointer?: BlockPointer): void {

@@ -7,11 +7,11 @@ import { type Floor, FOREVER, NO_TIMESTAMP } from '../../rows/cell.ts';
 import { writeFragment } from '../../rows/fragment.ts';
 import { partitionLength, PAST, type Span } from '../../rows/keys.ts';
 import type { MergedEntry } from '../../rows/merged-entry.ts';
-import { BlockBuilder } from '../block/block-builder.ts';
 import { SourceStats } from '../source.ts';
 import type { Tuning } from '../tuning.ts';
 import type { BloomFilter } from './bloom.ts';
 import { MAGIC, type Summary, VERSION } from './format.ts';
+import { LeafBuilder } from './leaf-builder.ts';
 import { PageBuilder } from './page.ts';
 import type { Extent, SectionCodec } from './section.ts';
 
@@ -118,7 +118,7 @@ class ClusteringRange {
 
 export class SSTableWriter {
   readonly stats = new SourceStats();
-  private readonly block: BlockBuilder;
+  private readonly leaf: LeafBuilder;
   private readonly page = new PageBuilder();
   private readonly entries: RunWriter;
   private readonly fragments: RunWriter;
@@ -131,16 +131,18 @@ export class SSTableWriter {
     private readonly bloom: BloomFilter,
     private readonly tuning: Tuning,
   ) {
-    this.block = new BlockBuilder(tuning.blockBytes);
-    this.entries = new RunWriter(this.block, sections, tuning.fanOut);
+    this.leaf = new LeafBuilder(tuning);
+    this.entries = new RunWriter(this.leaf, sections, tuning.fanOut);
     this.fragments = new RunWriter(this.page, sections, tuning.fanOut);
   }
 
   addEntry(entry: MergedEntry): void {
     const liveUntil = entry.liveUntil();
     this.clusterings.add(entry);
-    this.block.add(entry, liveUntil, this.addPartition(entry.key));
-    this.entries.add(entry.key, liveUntil, this.stats.addEntry(entry, liveUntil), this.block.isFull);
+    this.bloom.addRow(entry.key, entry.rowKeyLength);
+    const newest = this.stats.addEntry(entry, liveUntil);
+    this.leaf.add(entry, liveUntil, newest, this.addPartition(entry.key));
+    this.entries.add(entry.key, liveUntil, newest, this.leaf.isFull);
   }
 
   addFragment(span: Span, floor: Floor): void {
@@ -167,7 +169,7 @@ export class SSTableWriter {
       stats,
       entries: this.entries.finish(),
       fragments: this.fragments.finish(),
-      bloom: { probes: bloom.probes, parts },
+      bloom: { probes: bloom.probes, hasRows: bloom.hasRows, parts },
     });
   }
 

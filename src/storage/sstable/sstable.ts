@@ -5,8 +5,10 @@ import { Writer } from '../../base/writer.ts';
 import { nextTurn } from '../../env/clock.ts';
 import type { Env } from '../../env/env.ts';
 import type { File, FileSystem } from '../../env/file-system.ts';
+import type { Entry } from '../../rows/entry.ts';
 import { Block } from '../block/block.ts';
 import { checkFormat, damaged, DamageError, malformed } from '../failures.ts';
+import type { LeafStore, Node } from '../run/node.ts';
 import { Source, SourceStats } from '../source.ts';
 import type { Tuning } from '../tuning.ts';
 import type { BlockCache } from './block-cache.ts';
@@ -57,19 +59,15 @@ export class SSTable extends Source {
         throw error;
       }
     };
-    this.entries = new StoredRun(
-      entryPages,
-      (at, run) => new Block(readBlock(at), run, codec.scratch),
-      cache,
-      tuning.fanOut,
-    );
-    this.fragments = new StoredRun(
-      fragmentPages,
-      (at, run) => nodeOf(readBlock(at), undefined, run),
-      cache,
-      tuning.fanOut,
-    );
-    this.bloom = new BloomFilter(Buffer.concat(bloomParts), summary.bloom.probes);
+    const readLeaf = (extent: Extent, run: LeafStore): Node => {
+      const bytes = readBlock(extent);
+      // A page ends with its count, and a block with zeros.
+      const isBlock = bytes.readInt32BE(bytes.length - 4) === 0;
+      return isBlock ? new Block(bytes, run, codec.scratch) : nodeOf(bytes, undefined, run);
+    };
+    this.entries = new StoredRun(entryPages, readLeaf, cache, tuning.fanOut);
+    this.fragments = new StoredRun(fragmentPages, readLeaf, cache, tuning.fanOut);
+    this.bloom = new BloomFilter(Buffer.concat(bloomParts), summary.bloom.probes, summary.bloom.hasRows);
     this.stats = Object.assign(new SourceStats(), summary.stats);
     this.partitions = summary.partitions;
     const bounds = summary.clusterings?.map((hex) => Slice.of(Buffer.from(hex, 'hex')));
@@ -106,6 +104,10 @@ export class SSTable extends Source {
 
   mayHold(key: Slice): boolean {
     return this.bloom.mayHold(key);
+  }
+
+  protected override mayHoldRow(key: Entry): boolean {
+    return this.bloom.mayHoldRow(key, key.rowKeyLength);
   }
 
   /** Whether nothing in it is live, and all of it is past its grace. */

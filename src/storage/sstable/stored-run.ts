@@ -67,8 +67,7 @@ export class StoredRun implements Run, LeafStore {
     for (let i = 0; i < block.count; i++) {
       merged.reset();
       block.absorb(i, block.loadEntry(i, this.entry), merged, 0);
-      merged.encode(page.out);
-      page.add(block.liveUntil(i), block.newest(i));
+      page.addEntry(merged, block.liveUntil(i), block.newest(i));
     }
     const bytes = page.finish();
     const own = Buffer.allocUnsafeSlow(bytes.length);
