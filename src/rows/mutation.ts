@@ -8,7 +8,7 @@ import { appended } from '../base/lists.ts';
 import type { Slice } from '../base/slice.ts';
 import { Writer } from '../base/writer.ts';
 import type { Column, Table } from '../schema/table.ts';
-import { Cell, FIRST_COLUMN, FOREVER, ROW_DELETION, ROW_MARKER, sizeBytes, writeSize } from './cell.ts';
+import { Cell, FIRST_COLUMN, FOREVER, NO_TIMESTAMP, ROW_DELETION, ROW_MARKER, sizeBytes, writeSize } from './cell.ts';
 import { beginEntry, endEntry, endKey } from './entry.ts';
 import { POINT_CHANGE, RANGE_CHANGE } from './changes.ts';
 import { writeFragment } from './fragment.ts';
@@ -28,12 +28,15 @@ export interface Witness {
 }
 
 const NO_VALUE = Buffer.alloc(0);
+const NO_NAMES: readonly Buffer[] = [];
 const CLOSED = -1;
 const MAX_MUTATION_BYTES = 64 * 2 ** 20;
 
 /** Long-lived and reused: everything from `begin` to `finish` happens in one synchronous stretch. */
 export class MutationBuilder {
   private readonly out = new Writer();
+  /** Those of the row at hand. They follow its entry, so that all its cells share that one. */
+  private readonly elements = new Writer();
   private readonly header = new Cell();
   private tables: Table[] = [];
   private nowSeconds = 0;
@@ -43,12 +46,14 @@ export class MutationBuilder {
   private clustering: readonly Buffer[] | 'static' = 'static';
   /** Where the entry that takes the row's cells begins. */
   private open = CLOSED;
-  private versioned = false;
+  /** Of that entry's last cell. */
+  private lastTimestamp: Int64 = NO_TIMESTAMP;
   private witness: Witness | undefined = undefined;
 
   /** Starts afresh, forgetting a mutation that failed halfway. TTLs count from `nowSeconds`. */
   begin(stamp: number, nowSeconds: number): this {
     this.out.truncate();
+    this.elements.truncate();
     this.tables = [];
     this.open = CLOSED;
     this.header.stamp = stamp;
@@ -100,23 +105,25 @@ export class MutationBuilder {
 
   /** Sets one element of a multi-cell column, or deletes it with null. */
   element(column: Column, path: Buffer, value: Buffer | null): void {
-    const { out } = this;
+    const out = this.elements;
     if (value !== null) checkIndexable(this.tables[this.tableNumber], column, value, path);
     else this.witness?.noteDeletion(column, 'element');
-    this.beginRowKey();
+    const entry = this.beginRowKey(out);
     const rowKeyEnd = out.length;
     out.u16(column.id);
     column.type.multiCell?.pathType.writeOrdered(path, out);
-    endKey(out, this.open, out.length - rowKeyEnd);
-    this.writeNames(this.clustering === 'static' ? [path] : [...this.clustering, path]);
-    this.writeCell(FIRST_COLUMN + column.id, value, this.timestamp);
-    this.close();
+    endKey(out, entry, out.length - rowKeyEnd);
+    this.writeNames(out, path);
+    this.writeCell(out, FIRST_COLUMN + column.id, value, this.timestamp, true);
+    endEntry(out, entry);
+    this.checkSize();
   }
 
   /** Deletes a range of rows, or a whole partition. */
   deleteSpan(span: Span): void {
     if (isEmpty(span)) return;
-    this.beginChange(RANGE_CHANGE);
+    this.close();
+    this.beginChange(this.out, RANGE_CHANGE);
     writeFragment(this.out, span, { timestamp: this.timestamp, stamp: this.header.stamp });
   }
 
@@ -126,58 +133,69 @@ export class MutationBuilder {
   }
 
   private rowCell(slot: number, value: Buffer | null, timestamp: Int64): void {
+    const { out } = this;
     if (this.open === CLOSED) {
-      this.beginRowKey();
-      endKey(this.out, this.open);
-      this.writeNames(this.clustering === 'static' ? [] : this.clustering);
+      this.open = this.beginRowKey(out);
+      this.lastTimestamp = NO_TIMESTAMP;
+      endKey(out, this.open);
+      this.writeNames(out, undefined);
     }
-    this.writeCell(slot, value, timestamp);
+    this.writeCell(out, slot, value, timestamp, timestamp !== this.lastTimestamp);
+    this.lastTimestamp = timestamp;
   }
 
-  private beginChange(kind: number): void {
-    this.close();
-    this.out.u8(kind);
-    this.out.i32(this.tableNumber);
+  private beginChange(out: Writer, kind: number): void {
+    out.u8(kind);
+    out.i32(this.tableNumber);
   }
 
-  private beginRowKey(): void {
-    this.beginChange(POINT_CHANGE);
-    this.open = beginEntry(this.out);
-    this.versioned = false;
-    this.out.slice(this.partition!);
-    if (this.clustering === 'static') this.out.u8(STATIC_ROW);
-    else writeClustering(this.tables[this.tableNumber], this.clustering, this.out);
+  /** Returns where the entry begins. */
+  private beginRowKey(out: Writer): number {
+    this.beginChange(out, POINT_CHANGE);
+    const entry = beginEntry(out);
+    out.slice(this.partition!);
+    if (this.clustering === 'static') out.u8(STATIC_ROW);
+    else writeClustering(this.tables[this.tableNumber], this.clustering, out);
+    return entry;
   }
 
-  private writeNames(names: readonly Buffer[]): void {
-    let size = 0;
+  private writeNames(out: Writer, path: Buffer | undefined): void {
+    const names = this.clustering === 'static' ? NO_NAMES : this.clustering;
+    let size = path === undefined ? 0 : sizeBytes(path.length) + path.length;
     for (const name of names) size += sizeBytes(name.length) + name.length;
-    writeSize(this.out, size);
-    for (const name of names) this.writeValue(name);
+    writeSize(out, size);
+    for (const name of names) writeValue(out, name);
+    if (path !== undefined) writeValue(out, path);
   }
 
-  private writeCell(slot: number, value: Buffer | null, timestamp: Int64): void {
+  private writeCell(out: Writer, slot: number, value: Buffer | null, timestamp: Int64, versioned: boolean): void {
     const { header } = this;
-    const repeatsVersion = this.versioned && header.timestamp === timestamp;
     header.slot = slot;
     header.timestamp = timestamp;
     header.deleted = value === null;
     header.expiresAt = value === null || header.ttl === 0 ? 0 : Math.min(this.nowSeconds + header.ttl, FOREVER - 1);
-    header.encodeHeader(this.out, !repeatsVersion);
-    this.versioned = true;
-    if (value !== null) this.writeValue(value);
-  }
-
-  private writeValue(value: Buffer): void {
-    writeSize(this.out, value.length);
-    this.out.raw(value);
+    header.encodeHeader(out, versioned);
+    if (value !== null) writeValue(out, value);
   }
 
   private close(): void {
-    if (this.open !== CLOSED) endEntry(this.out, this.open);
+    const { out, elements } = this;
+    if (this.open !== CLOSED) endEntry(out, this.open);
     this.open = CLOSED;
-    if (this.out.length > MAX_MUTATION_BYTES) {
+    this.checkSize();
+    if (elements.length === 0) return;
+    out.slice(elements.peek());
+    elements.truncate();
+  }
+
+  private checkSize(): void {
+    if (this.out.length + this.elements.length > MAX_MUTATION_BYTES) {
       throw new InvalidRequestError(`A statement or batch may write at most ${MAX_MUTATION_BYTES / 2 ** 20} MiB`);
     }
   }
+}
+
+function writeValue(out: Writer, value: Buffer): void {
+  writeSize(out, value.length);
+  out.raw(value);
 }

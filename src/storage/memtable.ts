@@ -8,7 +8,7 @@ import { EVERYTHING, greater, isEmpty, lesser, type Span } from '../rows/keys.ts
 import type { Layout } from '../rows/layout.ts';
 import { MergedEntry } from '../rows/merged-entry.ts';
 import { Arena } from './run/arena.ts';
-import { Cursor, UNMASKED } from './run/cursor.ts';
+import { ALL_ENTRIES, Cursor, UNMASKED } from './run/cursor.ts';
 import { Tree } from './run/tree.ts';
 import { Source, SourceStats } from './source.ts';
 
@@ -80,6 +80,12 @@ export class Memtable extends Source {
       from = shared.to;
     }
     this.putFragment({ from, to: deletion.to }, deletion);
+  }
+
+  protected override mayHoldRow(key: Entry): boolean {
+    const row = key.prefix(key.rowKeyLength);
+    const cursor = new Cursor(this.entries);
+    return cursor.seek(row, EVERYTHING.to, false, ALL_ENTRIES) && cursor.entry.startsWith(row);
   }
 
   private needsSweep(key: Entry, layout: Layout, sources: readonly Source[]): boolean {

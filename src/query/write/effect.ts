@@ -145,10 +145,8 @@ function effect(
   operations: Operation[],
   { statement, condition, increments }: Pick<Effect, 'statement' | 'condition' | 'increments'>,
 ): Action {
-  // An element is an entry of its own, so single cells go first and share the row's entry.
-  operations.sort(
-    (a, b) => Number(!!a.column.type.multiCell) - Number(!!b.column.type.multiCell) || a.column.id - b.column.id,
-  );
+  // In the order in which a block stores them.
+  operations.sort((a, b) => a.column.id - b.column.id);
   return {
     statement,
     condition,
