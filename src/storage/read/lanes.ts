@@ -109,7 +109,8 @@ export class Lanes {
     this.count = this.reached = 0;
     this.overwrittenAt = NO_TIMESTAMP;
     this.waiting = !this.isInPartition ? NONE : reversed ? this.backward : this.forward;
-    for (const lane of this.isInPartition ? this.unbounded : this.all) this.join(lane);
+    const atOnce = this.isInPartition ? this.unbounded : this.all;
+    for (const lane of atOnce) this.join(lane);
     this.findLead();
   }
 
