@@ -6,12 +6,17 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  readFileSync,
   readSync,
   rmSync,
   statSync,
   writeSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { diskFiles } from '../../src/env/disk-files.ts';
+import { Document } from '../../src/storage/document.ts';
+import { segmentName } from '../../src/storage/log/segment.ts';
+import type { ManifestState } from '../../src/storage/manifest.ts';
 
 const SIZE_MIB = 256;
 
@@ -55,6 +60,15 @@ export class Disk {
   unmount(): void {
     execFileSync('umount', [this.mountPoint]);
   }
+}
+
+/** The log's live segments, each as far as its last group. Spent ones, and a reused one's old tail, are never read. */
+export function liveLogs(data: string): { path: string; size: number }[] {
+  const { segments } = new Document<ManifestState>(diskFiles, join(data, 'manifest')).read()!;
+  return segments.map(({ firstGroup, salt }) => {
+    const path = join(data, 'commitlog', segmentName(firstGroup));
+    return { path, size: readFileSync(path).lastIndexOf(salt, undefined, 'hex') };
+  });
 }
 
 /** False if the file has gone meanwhile. */

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { Dice } from '../fuzz/dice.ts';
-import { flipBit } from './disk.ts';
+import { flipBit, liveLogs } from './disk.ts';
 import type { Member } from './member.ts';
 import { Violation } from './witness.ts';
 
@@ -104,7 +104,7 @@ export const FAULTS: Record<string, Fault> = {
     const victim = dice.pick(mortal(members));
     let name = '';
     await whileKilled([victim], async () => {
-      const logs = victim.disk.files(/CommitLog-/).filter(({ size }) => size > LONG_LOG_BYTES);
+      const logs = liveLogs(victim.disk.data).filter(({ size }) => size > LONG_LOG_BYTES);
       const documents = victim.disk.files(/^(manifest|metadata|marks)$/);
       const { path, size } = dice.pick(logs.length > 0 && dice.below(2) === 0 ? logs : documents);
       const [bit, before] = [dice.below(size * 4), victim.log];
