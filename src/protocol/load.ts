@@ -8,7 +8,7 @@ const MAX_ARRIVING_BYTES = 128 * MIB;
 const MAX_UNSENT_BYTES = 128 * MIB;
 const MAX_BEHIND_MS = 10_000;
 /** A turn that took on more than this of new requests would make those under way, and pings, miss their timeouts. */
-const TURN_MS = 40;
+const TURN_MS = 4;
 
 /** The work that requests have started elsewhere in the node, some of which outlasts their answers. */
 export interface Work {

@@ -7,9 +7,10 @@ import { Signal } from '../base/signal.ts';
 import type { Clock } from '../env/clock.ts';
 import type { Health } from './health.ts';
 import type { CommitLog } from './log/commit-log.ts';
+import { Memtable } from './memtable.ts';
 import { Cancelled, type Progress } from './rewrite/pace.ts';
 import type { Rewriter } from './rewrite/rewriter.ts';
-import { bytesOf } from './source.ts';
+import { bytesOf, type Source } from './source.ts';
 import type { TableStore } from './table-store.ts';
 
 /** A table that is seldom written is flushed once it holds back this many segments. */
@@ -120,7 +121,7 @@ export class Flusher {
     if (store.frozen.length > 0) {
       this.current = {
         entries: 0,
-        allEntries: store.frozen.reduce((sum, { stats }) => sum + stats.entries, 0),
+        allEntries: store.frozen.reduce((sum, source) => sum + entriesOf(source), 0),
         roomBytes: Math.max(this.parts.budgetBytes - this.sizeBytes, 0),
         onSlice: () => this.progress.notify(),
       };
@@ -147,6 +148,11 @@ export class Flusher {
   private stores(): TableStore[] {
     return [...this.parts.tables.values()];
   }
+}
+
+/** A memtable's statistics count every overwrite. */
+function entriesOf(source: Source): number {
+  return source instanceof Memtable ? source.entries.size : source.stats.entries;
 }
 
 function firstGroupOf({ frozen, active }: TableStore): number {

@@ -153,9 +153,8 @@ export class Block extends Node {
     return this.meanBytes;
   }
 
-  override absorb(slot: number, key: Entry, into: MergedEntry, origin: number): void {
+  override absorb(slot: number, key: Entry, into: MergedEntry, origin: number, masked: boolean): void {
     const { lasting } = this.scratch;
-    const masked = this.liveUntil(slot) === 0;
     into.identify(key);
     this.loadNames(slot, into.names);
     let loaded = 0;

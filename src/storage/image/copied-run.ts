@@ -49,9 +49,8 @@ class Overlay extends Node {
     return this.original.bytesOf(entry);
   }
 
-  /** Values that only this mask hides are merged too, and lose to whatever superseded them. */
-  override absorb(slot: number, entry: Entry, into: MergedEntry, origin: number): void {
-    this.original.absorb(slot, entry, into, origin);
+  override absorb(slot: number, entry: Entry, into: MergedEntry, origin: number, masked: boolean): void {
+    this.original.absorb(slot, entry, into, origin, masked);
   }
 }
 

@@ -164,7 +164,7 @@ export class BlockRun implements RowRun, LiveRow {
     const { block, slot, row } = this;
     this.mergedSlot = slot;
     row.reset();
-    block.absorb(slot, block.loadEntry(slot, this.entry), row, 0);
+    block.absorb(slot, block.loadEntry(slot, this.entry), row, 0, false);
     return this.view;
   }
 }

@@ -5,7 +5,7 @@
 import { compareSlices, type Slice } from '../../base/slice.ts';
 import { NO_TIMESTAMP, ROW_DELETION } from '../../rows/cell.ts';
 import type { Entry } from '../../rows/entry.ts';
-import { compareClustering, EVERYTHING, isWithinPartition, type Span } from '../../rows/keys.ts';
+import { compareClustering, EVERYTHING, isStaticRow, isWithinPartition, type Span } from '../../rows/keys.ts';
 import { MergedEntry } from '../../rows/merged-entry.ts';
 import { ALL_ENTRIES, Cursor } from '../run/cursor.ts';
 import type { Source } from '../source.ts';
@@ -160,7 +160,7 @@ export class Lanes {
   private noteWholeRow(cursor: Cursor): void {
     const { from, to, row } = this;
     const isOnlyRow = cursor.entry.length === from.length && to.length === from.length + 1 && to.startsWith(from);
-    if (!isOnlyRow) return;
+    if (!isOnlyRow || isStaticRow(from)) return;
     row.reset();
     cursor.absorbInto(row, 0);
     if (row.count - Number(row.get(ROW_DELETION) !== undefined) !== this.cellsInRow) return;

@@ -65,7 +65,7 @@ export class Cursor {
   }
 
   absorbInto(merged: MergedEntry, origin: number): void {
-    this.leaf.absorb(this.slot, this.entry, merged, origin);
+    this.leaf.absorb(this.slot, this.entry, merged, origin, this.liveUntil === 0);
   }
 
   /** How many of the next `most` entries of the leaf, this one included, come strictly before `bound` on the way. */

@@ -111,9 +111,9 @@ export class Node {
     return entry.entryEnd - entry.start;
   }
 
-  /** Merges the cells of a slot, whose entry `loadEntry` gave, into `into`. */
-  absorb(slot: number, entry: Entry, into: MergedEntry, origin: number): void {
-    into.absorb(entry, origin, this.liveUntil(slot) === 0);
+  /** Merges the cells of a slot, whose entry `loadEntry` gave, into `into`. Of a `masked` one, only the deletions. */
+  absorb(_slot: number, entry: Entry, into: MergedEntry, origin: number, masked: boolean): void {
+    into.absorb(entry, origin, masked);
   }
 
   /** What a leaf takes in the block cache. */

@@ -29,6 +29,7 @@ export class Tree implements Run {
   root: TreeNode;
   /** Never less than the number of different tokens, but for those that agree in 32 bits. */
   partitions = 0;
+  size = 0;
   /** Where the last `find` ended: the path from the root, down to a leaf at `depth`. */
   private readonly nodes: TreeNode[] = [];
   private readonly slots: number[] = [];
@@ -89,6 +90,7 @@ export class Tree implements Run {
       const known =
         (slot > 0 && leaf.prefix(slot - 1) === prefix) || (slot < leaf.count && leaf.prefix(slot) === prefix);
       if (!known) this.partitions++;
+      this.size++;
       this.openSlot(leaf, slot);
     }
     leaf.set(slot, prefix, address, liveUntil, newest);

@@ -66,7 +66,7 @@ export class StoredRun implements Run, LeafStore {
     const merged = new MergedEntry();
     for (let i = 0; i < block.count; i++) {
       merged.reset();
-      block.absorb(i, block.loadEntry(i, this.entry), merged, 0);
+      block.absorb(i, block.loadEntry(i, this.entry), merged, 0, block.liveUntil(i) === 0);
       page.addEntry(merged, block.liveUntil(i), block.newest(i));
     }
     const bytes = page.finish();
