@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Slice, viewOf } from '../../src/base/slice.ts';
@@ -194,4 +195,17 @@ test('the timestamps of all the columns of a row in a block cost one decoding of
   const { rows } = await database.execute(`SELECT ${names.map((name) => `ttl(${name})`).join()} FROM t`);
   expect(rows.map((row) => row[19]!.readInt32BE())).toEqual([1, 2]);
   expect(absorb).toHaveBeenCalledTimes(2);
+});
+
+test.for([
+  ['numbers', 'double', (n) => `${Math.sin(n)}`, true],
+  ['long values', 'blob', (n) => `0x${createHash('sha512').update(`${n}`).digest('hex').repeat(2)}`, false],
+])('rows of %s are stored by column only where that pays', async ([, type, value, isColumnar]) => {
+  const database = await new Database().open(KEYSPACE, `CREATE TABLE t (k int, c int, v ${type}, PRIMARY KEY (k, c))`);
+  const inserts = Array.from({ length: 1500 }, (_, c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${value(c)})`);
+  await database.execute(`BEGIN UNLOGGED BATCH ${inserts.join('; ')} APPLY BATCH`);
+  await database.flush();
+  const { root } = database.store.storeOf(database.tables[0]).sstables[0].entries;
+  expect(root.child(root.count - 1) instanceof Block).toBe(isColumnar);
+  expect(await database.ints('SELECT cast(count(v) AS int) FROM t')).toEqual([1500]);
 });

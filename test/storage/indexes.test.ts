@@ -241,3 +241,18 @@ test('an index read of flushed rows leaves a partition at its limit', async () =
   }
   await db.close();
 });
+
+test.for(['memtable', 'file'])('postings killed in the fork of a %s stay dead when it is flushed', async (source) => {
+  const db = await new Database().open(KEYSPACE, QUEUE, 'CREATE INDEX ON t (v)');
+  await each(db, 200, (c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, 1)`);
+  await db.store.settle();
+  if (source === 'file') await db.flush();
+  const image = await db.store.takeImage(db.tables);
+  await db.execute('TRUNCATE t');
+  await db.store.settle();
+  await db.store.inherit(image, [db.tables[0].id]);
+  await each(db, 199, (c) => `DELETE FROM t WHERE k = 0 AND c = ${c}`);
+  await db.flush();
+  expect(await traced(db, 'SELECT c FROM t WHERE v = 1')).toMatchObject({ rows: [199], candidates: 1 });
+  image.close();
+});

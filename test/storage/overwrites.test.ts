@@ -1,5 +1,5 @@
-/** A read of one row leaves out the files that a newer, whole version of it overwrites, and no others. */
-import { expect, test } from 'vitest';
+/** Reads and sweeps leave out the files that an overwrite cannot concern, and no others. */
+import { expect, test, vi } from 'vitest';
 import { Database, KEYSPACE } from './database.ts';
 
 const TABLES = {
@@ -32,4 +32,17 @@ test.each(Object.entries(TABLES))('%s', async (_, table) => {
   expect(await read(table, [whole(9), whole(2), whole(3)])).toEqual({ row: [9, 9], files: 1 });
   // Of equal timestamps the greater value wins, wherever it lies.
   expect(await read(table, [whole(7, 5), whole(1, 5)])).toEqual({ row: [7, 7], files: 1 });
+});
+
+test('a new row with collections needs no search of the files, and an overwritten one does', async () => {
+  const table = 'CREATE TABLE t (k int, c int, s set<int>, m map<int, int>, PRIMARY KEY (k, c))';
+  const insert = (c: number, n: number) => `INSERT INTO t (k, c, s, m) VALUES (1, ${c}, {${n}}, {${n}: 0})`;
+  const database = await new Database().open(KEYSPACE, table, insert(1, 1), insert(3, 1));
+  await database.flush();
+  const sweeps = vi.spyOn(database.store.sweeper, 'add');
+  await database.execute(insert(2, 2));
+  expect(sweeps).toHaveBeenCalledTimes(0);
+  await database.execute(insert(3, 2));
+  expect(sweeps).toHaveBeenCalledTimes(1);
+  await database.close();
 });
