@@ -1,4 +1,4 @@
-/** Ten times as much data as our memory budget, in a schema and with a choice of keys that nothing was tuned to. */
+/** Ten times as much data as our memory budget, in wide rows of many types, with a skewed choice of keys. */
 import { format, printTable, reportFailure } from '../report.ts';
 import type { Rig } from '../rig.ts';
 import { comparison, type Round, turn, warm, type Workload } from '../rounds.ts';
