@@ -198,9 +198,9 @@ test('the timestamps of all the columns of a row in a block cost one decoding of
 });
 
 test.for([
-  ['numbers', 'double', (n) => `${Math.sin(n)}`, true],
-  ['long values', 'blob', (n) => `0x${createHash('sha512').update(`${n}`).digest('hex').repeat(2)}`, false],
-])('rows of %s are stored by column only where that pays', async ([, type, value, isColumnar]) => {
+  { type: 'double', value: (n) => `${Math.sin(n)}`, isColumnar: true },
+  { type: 'blob', value: (n) => `0x${createHash('sha512').update(`${n}`).digest('hex').repeat(2)}`, isColumnar: false },
+])('rows of a random $type are stored by column only if that pays', async ({ type, value, isColumnar }) => {
   const database = await new Database().open(KEYSPACE, `CREATE TABLE t (k int, c int, v ${type}, PRIMARY KEY (k, c))`);
   const inserts = Array.from({ length: 1500 }, (_, c) => `INSERT INTO t (k, c, v) VALUES (0, ${c}, ${value(c)})`);
   await database.execute(`BEGIN UNLOGGED BATCH ${inserts.join('; ')} APPLY BATCH`);
