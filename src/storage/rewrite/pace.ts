@@ -8,7 +8,6 @@ import { type Clock, nextTurn } from '../../env/clock.ts';
 export class Cancelled extends Error {}
 
 const MIN_SLICE_MS = 0.06;
-const MAX_SLICE_MS = 1;
 const SHARE_OF_REQUESTS = 0.5;
 const WORK_PER_LOOK_AT_CLOCK = 16;
 const MAX_REST_MS = 100;
@@ -53,7 +52,7 @@ export class Pace {
       if (pause) await pause;
       this.check();
       owedMs = Math.max(owedMs + (progress.entries - entries) / this.entriesPerMs() - this.sliceMs - requestsMs, 0);
-      this.sliceMs = Math.min(Math.max(MIN_SLICE_MS, SHARE_OF_REQUESTS * requestsMs), MAX_SLICE_MS);
+      this.sliceMs = Math.max(MIN_SLICE_MS, SHARE_OF_REQUESTS * requestsMs);
       for (; owedMs >= MAX_REST_MS && this.entriesPerMs() < Infinity; owedMs -= MAX_REST_MS) {
         await new Promise<void>((resolve) => clock.after(MAX_REST_MS, resolve));
         this.check();
