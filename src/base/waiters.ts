@@ -1,7 +1,4 @@
-/**
- * Lets those who wait for one promise, as the writes of a commit group do, share one reaction to it. A reaction of
- * its own would cost a write a tenth of its time.
- */
+/** Lets those who wait for one promise, as the writes of a commit group do, share one reaction to it. */
 export class Waiters<Waiter, Value, Outcome> {
   /** The promise last given, until it settles. */
   private open: { promise: Promise<Value>; waiters: Waiter[]; outcome: Promise<Outcome> } | undefined = undefined;

@@ -9,7 +9,8 @@ import type { KnownColumns } from './results.ts';
 import type { TraceSession } from './tracing.ts';
 
 export class Request implements KnownColumns {
-  statement: Statement | undefined = undefined;
+  /** Its statement, if that returns rows. A write's would be copied by every garbage collection until its sync. */
+  query: Statement | undefined = undefined;
   skipMetadata = false;
   metadataId: Slice | undefined = undefined;
   trace: TraceSession | undefined = undefined;
@@ -20,11 +21,6 @@ export class Request implements KnownColumns {
     /** An estimate of what it takes while it waits: its body, and what has been made of that. */
     public heldBytes = 0,
   ) {}
-
-  /** The statement, if it returns rows. */
-  get query(): Statement | undefined {
-    return this.statement?.columns.length ? this.statement : undefined;
-  }
 
   /** Starts the answer, with the trace id and warnings that go before its body. */
   answer(outbox: Outbox, opcode: number, warnings?: readonly string[]): Writer {

@@ -188,11 +188,12 @@ export class Session {
     const id = body.shortBytes();
     const metadataId = version >= 5 ? body.slice(body.u16()) : undefined;
     const parameters = readParameters(body, version, this.user);
-    const statement = (request.statement = this.engine.prepared(id));
+    const statement = this.engine.prepared(id);
+    if (statement.columns.length > 0) request.query = statement;
     request.heldBytes += costOf(statement, false);
     // The columns of a conditional write vary with its outcome, so drivers must not cache them.
-    if (statement.columns.length > 0) request.metadataId = metadataId;
-    request.skipMetadata = parameters.skipMetadata && statement.columns.length > 0;
+    if (request.query) request.metadataId = metadataId;
+    request.skipMetadata = parameters.skipMetadata && request.query !== undefined;
     this.trace(request, 'Execute CQL3 prepared query', parameters, statement.text);
     return statement.execute(parameters);
   }
@@ -204,8 +205,7 @@ export class Session {
     this.trace(request, 'Execute CQL3 query', parameters, text);
     request.trace?.event(`Parsing ${withoutSecrets(text)}`);
     const statement = this.engine.plan(text, parameters.keyspace ?? this.keyspace);
-    // A write's syntax tree and literals would be copied by every garbage collection until its sync.
-    if (statement.columns.length > 0) request.statement = statement;
+    if (statement.columns.length > 0) request.query = statement;
     request.heldBytes += costOf(statement, true);
     return statement.execute(parameters);
   }

@@ -18,7 +18,7 @@ export function writeSigned(out: Writer, value: number): void {
 
 const MAX_SPARES = 4;
 
-/** The arrays of evicted blocks, for those that take their place. A new one costs a short read a fifth of its time. */
+/** The arrays of evicted blocks, for those that take their place. */
 export class SpareWords {
   private readonly arrays: Int32Array[] = [];
 
